@@ -1,0 +1,43 @@
+"""A set of Gaussian splats in memory."""
+
+from dataclasses import dataclass
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Floats = NDArray[np.float32]
+
+SH_C0 = 0.28209479177387814
+"""The constant spherical harmonic: colour = 0.5 + SH_C0 · sh[:, 0], display-encoded."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """n splats, as float32, in the axes of a standard PLY: x right, y down, z forward."""
+
+    positions: Floats
+    """(n, 3) centres."""
+    scales: Floats
+    """(n, 3) standard deviations, linear."""
+    rotations: Floats
+    """(n, 4) unit quaternions, wxyz."""
+    opacities: Floats
+    """(n,) from 0 to 1."""
+    sh: Floats
+    """(n, 1 | 4 | 9 | 16, 3) RGB spherical harmonics, the constant one first.
+
+    Blender and the GPU upload take one coefficient at a time, so they are fastest when this is a
+    transposed view of a (coefficients, n, 3) array.
+    """
+    antialiased: bool = False
+    """Trained with the Mip-Splatting filter, and so drawn with it."""
+    notices: tuple[str, ...] = ()
+    """What reading had to drop or change, as sentences for the user."""
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def sh_degree(self) -> int:
+        return isqrt(self.sh.shape[1]) - 1

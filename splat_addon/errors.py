@@ -1,0 +1,17 @@
+"""The failures that a user can cause or cure. Any other exception is a bug."""
+
+
+class SplatError(Exception):
+    """Its message is one line that names the cause, fit to show to the user as it is."""
+
+
+class SplatFileError(SplatError):
+    """A file cannot be read or written."""
+
+
+class DeviceError(SplatError):
+    """There is no usable GPU, or its driver refuses a shader."""
+
+
+class CapacityError(DeviceError):
+    """A scene or a picture is larger than the GPU can hold."""

@@ -1,0 +1,38 @@
+"""The `splat` command.
+
+Each subcommand is a module with `add_parser(subparsers)`, which adds a parser under the module's
+own name, and `run(args)`, which may return an exit status.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from ..errors import SplatError
+from . import info
+
+COMMANDS = (info,)
+
+type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SplatError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="splat", description="Inspect and render Gaussian splat scans.")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.add_parser(subparsers)
+    commands = {command.__name__.rpartition(".")[2]: command for command in COMMANDS}
+    try:
+        args = parser.parse_args(argv)
+        return commands[args.command].run(args) or 0
+    except SplatError as error:
+        print("splat:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,106 @@
+"""The steps of decoding that the formats share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cloud import Cloud, Floats
+from ..cloud.rows import blank, take, window
+from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
+from ..errors import SplatFileError
+
+MAX_SH_DEGREE = 3
+
+type Decoder = Callable[[slice, Cloud], None]
+"""Writes these rows of a file into a blank cloud of the same length."""
+type Run = tuple[Decoder, range]
+
+
+def decode(runs: Sequence[Run], sh_degree: int, antialiased: bool, rows: int = SLAB_ROWS) -> Cloud:
+    """The runs, one after the other, decoded in threads and rid of broken splats."""
+    count = sum(len(run) for _, run in runs)
+    if not count:
+        raise SplatFileError("It holds no splats.")
+    cloud = blank(count, min(sh_degree, MAX_SH_DEGREE))
+    jobs, start = [], 0
+    for decoder, run in runs:
+        out = window(cloud, slice(start, start + len(run)))
+        for slab in slabs(len(run), rows):
+            source = slice(run.start + slab.start, run.start + slab.stop)
+            jobs.append(partial(_decode_slab, decoder, source, window(out, slab)))
+        start += len(run)
+    sound = np.concatenate(in_parallel(lambda job: job(), jobs))
+
+    notices = []
+    if sh_degree > MAX_SH_DEGREE:
+        notices.append(f"Spherical harmonics of degree {sh_degree} were cut to {MAX_SH_DEGREE}.")
+    if broken := count - np.count_nonzero(sound):
+        cause = "a value that is not a finite number, or a zero rotation"
+        if broken == count:
+            raise SplatFileError(f"Every one of its {count:,} splats is broken, with {cause}.")
+        notices.append(f"Dropped {broken:,} of {count:,} splats as broken, with {cause}.")
+        cloud = take(cloud, np.flatnonzero(sound))
+    return replace(cloud, antialiased=antialiased, notices=tuple(notices))
+
+
+def _decode_slab(decoder: Decoder, rows: slice, out: Cloud) -> NDArray[np.bool_]:
+    """Whether each of the splats is sound."""
+    decoder(rows, out)
+    sound = np.ones(len(out), bool)
+    for values in (out.positions, out.scales, out.rotations, out.opacities, out.sh):
+        finite = np.isfinite(values)
+        if not finite.all():
+            sound &= finite.reshape(len(out), -1).all(axis=1)
+    return sound
+
+
+def interleave(planes: Floats, out: Floats) -> None:
+    """Copies (components, …) into (…, components).
+
+    One assignment of the transpose would run NumPy's inner loop over 3 or 4 values at a time.
+    """
+    for component, plane in enumerate(planes):
+        out[..., component] = plane
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+
+
+def normalized(quaternions: Floats) -> Floats:
+    """Of (4, n). One of no length becomes NaN, which marks its splat as broken."""
+    wide = quaternions.astype(np.float64)
+    unit: Floats = (wide / np.sqrt(np.square(wide).sum(axis=0))).astype(np.float32)
+    return unit
+
+
+def smallest_three(fractions: Floats, largest: NDArray[np.integer]) -> Floats:
+    """(4, n) unit quaternions, from three components stored as 0…1 and the index of the fourth."""
+    stored = (fractions - 0.5) * 2**0.5
+    squares = np.square(stored).sum(axis=0)
+    fourth = np.sqrt(np.maximum(1 - squares, 0))
+    # Rounding can leave the three alone longer than 1.
+    a, b, c = stored / np.sqrt(np.maximum(squares, 1))
+    after = largest > np.arange(3, dtype=largest.dtype)[:, None]
+    return np.stack(
+        [
+            np.where(after[0], a, fourth),
+            np.where(after[1], b, np.where(after[0], fourth, a)),
+            np.where(after[2], c, np.where(after[1], fourth, b)),
+            np.where(after[2], fourth, c),
+        ]
+    )
+
+
+def sh_degree_of(coefficients: float) -> int:
+    """From the number of coefficients that each channel has after the constant one."""
+    degrees: dict[float, int] = {0: 0, 3: 1, 8: 2, 15: 3, 24: 4}
+    if coefficients not in degrees:
+        raise SplatFileError(
+            f"It has {3 * coefficients:g} spherical harmonics a splat, "
+            "where degrees 0 to 4 have 0, 9, 24, 45 or 72."
+        )
+    return degrees[coefficients]

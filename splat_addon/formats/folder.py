@@ -1,0 +1,72 @@
+"""The files of a scan that has several, on disk or in a zip."""
+
+import json
+import posixpath
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from lzma import LZMAError
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
+from zipfile import BadZipFile, ZipFile
+
+from ..errors import SplatFileError
+
+ZIP_ERRORS = (BadZipFile, EOFError, LZMAError, RuntimeError, ValueError, zlib.error)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file at or below `root`. Nothing that a scan names can lead out of that."""
+
+    root: Path | ZipFile
+    name: str
+
+    def beside(self, reference: str) -> Self:
+        """The file that this one refers to, by a path relative to its folder."""
+        folder = posixpath.dirname(self.name)
+        name = posixpath.normpath(posixpath.join(folder, reference.replace("\\", "/")))
+        if name.split("/")[0] == ".." or PureWindowsPath(name).anchor or not name.isprintable():
+            raise SplatFileError(f"It refers to {reference!r}, which is outside the scan's folder.")
+        return replace(self, name=name)
+
+    def read(self) -> bytes:
+        try:
+            if isinstance(self.root, Path):
+                return (self.root / self.name).read_bytes()
+            return self.root.read(zip_names(self.root)[self.name])
+        except (FileNotFoundError, KeyError) as error:
+            raise SplatFileError(
+                f"Its file {self.name} is missing. Copy or download the whole scan again."
+            ) from error
+        except (OSError, *ZIP_ERRORS) as error:
+            raise SplatFileError(f"Its file {self.name} cannot be read: {error}.") from error
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.read())
+        except (ValueError, RecursionError) as error:
+            raise SplatFileError(f"{self.name} is not valid JSON: {error}.") from error
+
+    @contextmanager
+    def checked(self) -> Iterator[None]:
+        """Blames this JSON file for the errors that come of taking it apart."""
+        try:
+            yield
+        except KeyError as error:
+            raise SplatFileError(f"{self.name} lacks the entry {error}.") from error
+        except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+            raise SplatFileError(f"{self.name} has an entry that is not valid: {error}.") from error
+
+
+def zip_names(archive: ZipFile) -> dict[str, str]:
+    """Each file's plain path, and its name in the archive. Some Windows tools store backslashes."""
+    return {posixpath.normpath(name.replace("\\", "/")): name for name in archive.namelist()}
+
+
+def whole_number(value: object) -> int:
+    """A count or an index from JSON."""
+    if not isinstance(value, int | float) or value != int(value) or not 0 <= value < 2**53:
+        raise ValueError(f"{value!r:.40} is not a count")
+    return int(value)

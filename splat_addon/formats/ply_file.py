@@ -1,0 +1,178 @@
+"""The PLY container: a text header, then the rows of each element, as text or packed."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import SplatFileError
+
+type Rows = NDArray[np.void]
+type Table = Callable[[slice], Rows]
+"""Gives some rows of one element as a structured array. Threads may share it."""
+
+MAX_HEADER_BYTES = 1 << 20
+BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
+TYPES = {
+    name: code
+    for code, names in {
+        "i1": "char int8",
+        "u1": "uchar uint8",
+        "i2": "short int16",
+        "u2": "ushort uint16",
+        "i4": "int int32",
+        "u4": "uint uint32",
+        "f4": "float float32",
+        "f8": "double float64",
+    }.items()
+    for name in names.split()
+}
+
+
+@dataclass
+class Element:
+    count: int
+    columns: dict[str, str] = field(default_factory=dict)
+    """The NumPy type of each property; for a list, that of its items."""
+    lists: dict[str, str] = field(default_factory=dict)
+    """The type of each list property's length."""
+
+    def require(self, names: Iterable[str]) -> None:
+        if missing := [name for name in names if name not in self.columns]:
+            noun = "property" if len(missing) == 1 else "properties"
+            raise SplatFileError(f"It lacks the {noun} {', '.join(missing)}. Export it again.")
+
+    @property
+    def dtype(self) -> np.dtype[np.void]:
+        return np.dtype(list(self.columns.items()))
+
+
+class PlyFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.encoding = ""
+        self.comments: list[str] = []
+        self.elements: dict[str, Element] = {}
+        self._size = path.stat().st_size
+        with path.open("rb") as file:
+            last_line = self._read_header(file)
+            self._start = file.tell()
+        # One more line end after the data is harmless.
+        if last_line.endswith(b"\r\n") and self.surplus() > 2:
+            raise SplatFileError(
+                "It was copied as text, which changed the line-end bytes in its binary data. "
+                "Copy the original again, as binary."
+            )
+
+    def table(self, name: str) -> Table:
+        """The rows of an element, which the file is known to hold in full once this returns."""
+        element = self.elements[name]
+        if element.lists:
+            raise SplatFileError(f"Its {name} element has a list property, which no splat has.")
+        before = list(self.elements.values())[: list(self.elements).index(name)]
+        with self.path.open("rb") as file:
+            file.seek(self._start)
+            if self.encoding == "ascii":
+                return _parse_rows(file, sum(other.count for other in before), element).__getitem__
+            start = self._start
+            for other in before:
+                start = self._end_of(other, start, file)
+            self._end_of(element, start, file)
+        dtype = element.dtype
+
+        def read(rows: slice) -> Rows:
+            # Not mapped: a mapped file that shrinks, or whose drive goes away, ends the process.
+            buffer = np.empty((rows.stop - rows.start) * dtype.itemsize, np.uint8)
+            with self.path.open("rb") as file:
+                file.seek(start + rows.start * dtype.itemsize)
+                if file.readinto(buffer.data) < len(buffer):
+                    raise SplatFileError("It changed while it was being read. Try again.")
+            return buffer.view(dtype)
+
+        return read
+
+    def surplus(self) -> int:
+        """How many bytes follow the last element of a binary file without lists."""
+        elements = self.elements.values()
+        if self.encoding == "ascii" or any(each.lists and each.count for each in elements):
+            return 0
+        return self._size - self._start - sum(e.count * e.dtype.itemsize for e in elements)
+
+    def _read_header(self, file: BinaryIO) -> bytes:
+        file.readline()
+        while (line := file.readline(MAX_HEADER_BYTES)).strip() != b"end_header":
+            if not line.endswith(b"\n") or file.tell() > MAX_HEADER_BYTES:
+                raise SplatFileError("Its PLY header never ends. Copy or export it again.")
+            self._declare(line.decode(errors="replace").split())
+        if not self.encoding:
+            raise SplatFileError("Its PLY header has no format line.")
+        return line
+
+    def _declare(self, words: list[str]) -> None:
+        last = next(reversed(self.elements.values()), None)
+        order = BYTE_ORDERS.get(self.encoding, "=")
+        match words:
+            case [] | ["obj_info", *_]:
+                pass
+            case ["comment", *text]:
+                self.comments.append(" ".join(text))
+            case ["format", encoding, _] if encoding in BYTE_ORDERS and not last:
+                self.encoding = encoding
+            case ["element", name, count] if count.isdecimal() and len(count) < 20:
+                if name in self.elements:
+                    raise SplatFileError(f"Its PLY header has two elements named {name!r}.")
+                self.elements[name] = Element(int(count))
+            case ["property", *_, name] if last and name in last.columns:
+                raise SplatFileError(f"Its PLY header has two properties named {name!r}.")
+            case ["property", kind, name] if last and kind in TYPES:
+                last.columns[name] = order + TYPES[kind]
+            case ["property", "list", length, kind, name] if (
+                last and kind in TYPES and TYPES.get(length, "f")[0] != "f"
+            ):
+                last.columns[name] = order + TYPES[kind]
+                last.lists[name] = order + TYPES[length].replace("i", "u")
+            case _:
+                line = " ".join(words)[:60]
+                raise SplatFileError(f"Its PLY header has a line that is not valid: {line!r}.")
+
+    def _end_of(self, element: Element, start: int, file: BinaryIO) -> int:
+        if not element.lists:
+            return self._within(start + element.count * element.dtype.itemsize)
+        for _ in range(element.count):
+            for name, code in element.columns.items():
+                items = 1
+                if name in element.lists:
+                    length = np.dtype(element.lists[name])
+                    file.seek(start)
+                    start = self._within(start + length.itemsize)
+                    items = int(np.frombuffer(file.read(length.itemsize), length)[0])
+                start = self._within(start + items * np.dtype(code).itemsize)
+        return start
+
+    def _within(self, end: int) -> int:
+        if end > self._size:
+            raise SplatFileError(
+                f"It is cut off: its header calls for {end:,} bytes, and it has {self._size:,}. "
+                "Copy or export it again."
+            )
+        return end
+
+
+def _parse_rows(file: BinaryIO, skip: int, element: Element) -> Rows:
+    lines = islice(filter(bytes.strip, file), min(skip, 2**62), min(skip + element.count, 2**62))
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of having no rows
+            rows = np.loadtxt(lines, element.dtype, ndmin=1, comments=None)
+    except ValueError as error:
+        cause = str(error).split(";")[0].rstrip(".")
+        raise SplatFileError(f"Its rows of text do not match its header: {cause}.") from error
+    if len(rows) < element.count:
+        raise SplatFileError(
+            f"It is cut off after {len(rows):,} of {element.count:,} rows. Copy or export it again."
+        )
+    return rows

@@ -45,7 +45,9 @@ def read(path: AnyPath, level: int = 0) -> Cloud:
             raise SplatFileError(f"It has no level {level}: only a streamed SOG has levels.")
         if isinstance(source, Sog):
             return source.read()
-        return (compressed_ply if compressed_ply.is_compressed(source) else ply).read(source)
+        if compressed_ply.is_compressed(source):
+            return compressed_ply.read(source)
+        return ply.read(source)
 
 
 def read_environment(path: AnyPath) -> Cloud | None:

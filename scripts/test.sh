@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Runs every check, in two lanes side by side. The second lane's output follows the first's.
+set -uo pipefail
+cd "$(dirname "$0")/.."
+
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+
+check() {
+  local title=$1
+  shift
+  printf '\n=== %s ===\n' "$title"
+  "$@" || echo "$title" >>"$logs/failed"
+}
+
+second_lane() {
+  check "ruff check" .venv/bin/ruff check
+  check "ruff format" .venv/bin/ruff format --check
+  check "mypy" .venv/bin/mypy
+  # The file formats do not involve Blender, so once is enough for them.
+  check "pytest on Blender 5.2" \
+    .venv-5.2/bin/python -m pytest -q -ra -p no:cacheprovider --ignore tests/formats
+}
+
+# Unlike a job started with &, a process substitution is stopped by Ctrl+C too.
+exec 3< <(second_lane >"$logs/second" 2>&1)
+check "pytest on Blender 5.3" .venv/bin/python -m pytest -q -ra
+cat <&3
+cat "$logs/second"
+
+if [[ -e $logs/failed ]]; then
+  printf '\nFailed:\n'
+  sed 's/^/  /' "$logs/failed"
+  exit 1
+fi
+printf '\nAll checks passed.\n'

@@ -8,7 +8,7 @@ import numpy as np
 
 # Large enough that each NumPy call outlasts the hand-over of the GIL, and small enough that the
 # temporaries stay in the cache.
-SLAB_ROWS = 32_768
+SLAB_ROWS = 16_384
 # With more, the threads only queue for the GIL and for memory.
 MAX_THREADS = 12
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
 from ..cloud.rows import blank, take, window
-from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
+from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 
 MAX_SH_DEGREE = 3
@@ -19,7 +19,7 @@ type Decoder = Callable[[slice, Cloud], None]
 type Run = tuple[Decoder, range]
 
 
-def decode(runs: Sequence[Run], sh_degree: int, antialiased: bool, rows: int = SLAB_ROWS) -> Cloud:
+def decode(runs: Sequence[Run], sh_degree: int, antialiased: bool) -> Cloud:
     """The runs, one after the other, decoded in threads and rid of broken splats."""
     count = sum(len(run) for _, run in runs)
     if not count:
@@ -28,7 +28,7 @@ def decode(runs: Sequence[Run], sh_degree: int, antialiased: bool, rows: int = S
     jobs, start = [], 0
     for decoder, run in runs:
         out = window(cloud, slice(start, start + len(run)))
-        for slab in slabs(len(run), rows):
+        for slab in slabs(len(run)):
             source = slice(run.start + slab.start, run.start + slab.stop)
             jobs.append(partial(_decode_slab, decoder, source, window(out, slab)))
         start += len(run)

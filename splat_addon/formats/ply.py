@@ -19,9 +19,8 @@ ROTATION = ["rot_0", "rot_1", "rot_2", "rot_3"]
 
 # A 2DGS disc's thickness, as a share of its shorter radius.
 DISC_THICKNESS = 1e-3
+FLOAT = np.dtype(np.float32)
 TINY = float(np.finfo(np.float32).tiny)
-# Rows are up to 350 bytes long, and are swept once for each column.
-SLAB_ROWS = 8192
 
 MARKS = {
     "splatrendermode:mip": True,
@@ -66,12 +65,16 @@ def read(ply: PlyFile) -> Cloud:
         np.clip(opacities, 0, 1, out=out.opacities)
 
     antialiased = filtered or marked_antialiased(ply)
-    return decode([(decode_rows, range(vertex.count))], sh_degree, antialiased, SLAB_ROWS)
+    return decode([(decode_rows, range(vertex.count))], sh_degree, antialiased)
 
 
 def planes(rows: Rows, names: list[str]) -> Floats:
     """The named columns, as (names, rows)."""
-    return np.array([rows[name] for name in names], np.float32)
+    columns = rows.dtype.names or ()
+    if any(rows.dtype[name] != FLOAT for name in columns):
+        return np.array([rows[name] for name in names], np.float32)
+    # One call in place of dozens, each of which has to win the GIL back from the other threads.
+    return rows.view(FLOAT).reshape(len(rows), len(columns)).T[list(map(columns.index, names))]
 
 
 def sh_columns(element: Element) -> tuple[int, list[list[str]]]:
@@ -103,7 +106,7 @@ def write(file: BinaryIO, cloud: Cloud) -> None:
         "end_header\n",
     ]
     file.write("\n".join(header).encode())
-    for slab in slabs(len(cloud), SLAB_ROWS):
+    for slab in slabs(len(cloud)):
         file.write(_encode(window(cloud, slab)).data)
 
 

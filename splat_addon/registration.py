@@ -1,0 +1,28 @@
+"""Enables the add-on. Every step leaves its undoing on one stack, which disabling unwinds."""
+
+from contextlib import ExitStack
+
+from .operators import import_scan
+from .render import shutdown
+from .render.devices.blender import release_blender_device
+from .scene import cache, changes, settings
+
+MODULES = (settings, changes, cache, import_scan)
+
+_registered: list[ExitStack] = []
+
+
+def register() -> None:
+    if _registered:
+        return
+    with ExitStack() as undo:
+        undo.callback(release_blender_device)
+        undo.callback(shutdown)
+        for module in MODULES:
+            module.register(undo)
+        _registered.append(undo.pop_all())
+
+
+def unregister() -> None:
+    if _registered:
+        _registered.pop().close()

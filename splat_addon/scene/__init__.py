@@ -1,0 +1,1 @@
+"""Blender's side: storage, settings, the depsgraph as a collection, viewport and final render."""

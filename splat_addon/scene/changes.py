@@ -1,0 +1,77 @@
+"""Follows the viewport's depsgraphs, so that nothing is looked at again until it has changed."""
+
+from contextlib import ExitStack
+from itertools import count
+
+import bpy
+
+from .hooks import add_handler
+
+
+class Changes:
+    """Stamps come from one counter, so no two states ever share one, even across files."""
+
+    def __init__(self) -> None:
+        self._stamps = count(1)
+        self.reset()
+
+    def reset(self) -> None:
+        self.latest = self.scene = self._start = next(self._stamps)
+        """The stamps of the last change of any kind, and of the last that was not to a camera."""
+        self._geometry: dict[int, int] = {}
+        self._followed: set[int] = set()
+
+    def geometry(self, block: bpy.types.ID) -> int:
+        """The stamp of the last change that may have touched an object's or its data's geometry."""
+        return self._geometry.get(block.session_uid, self._start)
+
+    def is_followed(self, data: bpy.types.PointCloud) -> bool:
+        """Whether `geometry` holds for a render too, which can see what the viewport did not."""
+        handlers = bpy.app.handlers
+        scripts = (*handlers.frame_change_pre, *handlers.frame_change_post, *handlers.render_pre)
+        package = __name__.removesuffix(".scene.changes")
+        return (
+            data.session_uid in self._followed
+            and data.animation_data is None
+            and all(getattr(script, "__module__", "").startswith(package) for script in scripts)
+        )
+
+    def note(self, depsgraph: bpy.types.Depsgraph) -> None:
+        self.latest = stamp = next(self._stamps)
+        for update in depsgraph.updates:
+            block = update.id.original
+            if not _moves_only_a_camera(block):
+                self.scene = stamp
+            if update.is_updated_geometry:
+                self._geometry[block.session_uid] = stamp
+        self._followed = {
+            data.session_uid
+            for data in bpy.data.pointclouds
+            if data.evaluated_get(depsgraph).is_evaluated
+        }
+
+
+changes = Changes()
+
+
+def _moves_only_a_camera(block: bpy.types.ID) -> bool:
+    # Whatever else a camera or an action moves has an update of its own.
+    if isinstance(block, bpy.types.Object):
+        return block.type == "CAMERA"
+    return isinstance(block, bpy.types.Camera | bpy.types.Action)
+
+
+def _on_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
+    if depsgraph is not None and depsgraph.mode == "VIEWPORT":
+        changes.note(depsgraph)
+
+
+def _on_load(*_: object) -> None:
+    changes.reset()
+
+
+def register(undo: ExitStack) -> None:
+    changes.reset()
+    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
+    add_handler(undo, bpy.app.handlers.frame_change_post, _on_update)
+    add_handler(undo, bpy.app.handlers.load_pre, _on_load)

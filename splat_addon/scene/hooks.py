@@ -1,0 +1,30 @@
+"""Registration steps, each of which leaves its own undoing on an ExitStack."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+
+def add_classes(undo: ExitStack, *classes: Any) -> None:
+    for cls in classes:
+        bpy.utils.register_class(cls)
+        undo.callback(bpy.utils.unregister_class, cls)
+
+
+def add_handler(undo: ExitStack, handlers: list[Any], handler: Callable[..., None]) -> None:
+    """Adds a function to a list in `bpy.app.handlers`, where it outlives file loads."""
+    handlers.append(bpy.app.handlers.persistent(handler))
+    undo.callback(handlers.remove, handler)
+
+
+def add_menu_item(undo: ExitStack, menu: Any, draw: Callable[..., None]) -> None:
+    menu.append(draw)
+    undo.callback(menu.remove, draw)
+
+
+def add_property(undo: ExitStack, owner: type, name: str, group: Any) -> None:
+    add_classes(undo, group)
+    setattr(owner, name, bpy.props.PointerProperty(type=group))
+    undo.callback(delattr, owner, name)

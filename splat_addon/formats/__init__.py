@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,9 +45,7 @@ def read(path: AnyPath, level: int = 0) -> Cloud:
             raise SplatFileError(f"It has no level {level}: only a streamed SOG has levels.")
         if isinstance(source, Sog):
             return source.read()
-        if compressed_ply.is_compressed(source):
-            return compressed_ply.read(source)
-        return ply.read(source)
+        return _read_ply(source)
 
 
 def read_environment(path: AnyPath) -> Cloud | None:
@@ -82,6 +80,14 @@ def write(path: AnyPath, cloud: Cloud) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _read_ply(source: PlyFile) -> Cloud:
+    cloud = (compressed_ply.read if compressed_ply.is_compressed(source) else ply.read)(source)
+    if source.overlong:
+        notice = "The file holds more data than its header declares. The rest was not read."
+        return replace(cloud, notices=(*cloud.notices, notice))
+    return cloud
 
 
 @contextmanager

@@ -63,7 +63,9 @@ class PlyFile:
             last_line = self._read_header(file)
             self._start = file.tell()
         # One more line end after the data is harmless.
-        if last_line.endswith(b"\r\n") and self.surplus() > 2:
+        self.overlong = self._surplus() > 2
+        """Data follows the last element. Of a text file, that is known once it has been read."""
+        if self.overlong and last_line.endswith(b"\r\n"):
             raise SplatFileError(
                 "It was copied as text, which changed the line-end bytes in its binary data. "
                 "Copy the original again, as binary."
@@ -78,7 +80,10 @@ class PlyFile:
         with self.path.open("rb") as file:
             file.seek(self._start)
             if self.encoding == "ascii":
-                return _parse_rows(file, sum(other.count for other in before), element).__getitem__
+                rows = _parse_rows(file, sum(other.count for other in before), element)
+                if name == list(self.elements)[-1]:
+                    self.overlong = any(line.strip(b" \t\r\n\0\x1a") for line in file)
+                return rows.__getitem__
             start = self._start
             for other in before:
                 start = self._end_of(other, start, file)
@@ -96,7 +101,7 @@ class PlyFile:
 
         return read
 
-    def surplus(self) -> int:
+    def _surplus(self) -> int:
         """How many bytes follow the last element of a binary file without lists."""
         elements = self.elements.values()
         if self.encoding == "ascii" or any(each.lists and each.count for each in elements):

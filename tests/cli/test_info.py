@@ -1,0 +1,43 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from reference import random_cloud
+from scan_files import save_zip, sog_files
+
+from splat_addon import formats
+from splat_addon.cli import main
+
+
+def test_json(tmp_path, capsys):
+    cloud = random_cloud(1200, sh_degree=2)
+    cloud.positions[0] = np.nan
+    formats.write(tmp_path / "scan.ply", cloud)
+    assert main(["info", str(tmp_path / "scan.ply"), "--json"]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["format"], facts["count"], facts["sh_degree"]) == ("PLY", 1199, 2)
+    assert facts["bounds"]["max"] == cloud.positions[1:].max(axis=0).tolist()
+    assert facts["mean_opacity"] == pytest.approx(cloud.opacities[1:].mean())
+    assert "1 of 1,200" in facts["notices"][0]
+
+
+def test_table_needs_no_blender(tmp_path, request):
+    path = save_zip(tmp_path / "scan.sog", sog_files(random_cloud(1200)))
+    without = "import runpy, sys; sys.modules.update(bpy=None, gpu=None, wgpu=None); "
+    command = [sys.executable, "-c", without + "runpy.run_module('splat_addon.cli')", "info", path]
+    output = subprocess.check_output(command, cwd=request.config.rootpath, text=True)
+    assert "Format        SOG 2\nSplats        1,200\n" in output
+
+
+@pytest.mark.parametrize(
+    ("argv", "cause"),
+    [(["info", "gone.ply"], "gone.ply: No such file"), (["info"], "FILE"), (["nfo"], "nfo")],
+)
+def test_bad_input_is_one_line(capsys, argv, cause):
+    assert main(argv) == 1
+    output, errors = capsys.readouterr()
+    assert not output
+    assert cause in errors
+    assert errors.count("\n") == 1

@@ -79,7 +79,7 @@ def stage(folder: Path) -> str:
 
 def extension_tool(*arguments: str | Path) -> None:
     """Runs `blender --command extension`, which the bpy module has as a script."""
-    scripts = Path(bpy.utils.system_resource("SCRIPTS"))
+    scripts = Path(bpy.utils.resource_path("LOCAL"), "scripts")
     tool = scripts / "addons_core" / "bl_pkg" / "cli" / "blender_ext.py"
     subprocess.run([sys.executable, tool, *arguments], check=True)
 

@@ -29,6 +29,7 @@ MISTAKES = {
     rb"(?i)\s*<(!doctype html|html)": "It is a web page, not the scan. Download it again.",
     rb"(?s)RIFF....WEBP": "It is one image of a SOG. Open the meta.json beside it.",
     rb"\0\x05\x16\x07": "It is macOS's metadata for the file of the same name without the `._`.",
+    rb"ply\r": "It is a PLY whose lines end in CR alone. Save it with LF line ends.",
     rb"\xff\xfep\0l\0y|\xfe\xff\0p\0l\0y": "It is a PLY saved as UTF-16. Save it as UTF-8.",
 }
 

@@ -34,6 +34,7 @@ STRANGERS = {
     "cameras.json": (b'{"cameras": []}', "not the index of a SOG"),
     "cut.sog": (b"PK\3\4" + bytes(50), "damaged or cut off"),
     "wide.ply": (TEXT.decode().encode("utf-16"), "UTF-16"),
+    "old_mac.ply": (TEXT.replace(b"\n", b"\r"), "CR alone"),
     "notes.txt": (b"plywood", "not a splat scan"),
 }
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import SplatError
-from . import info
+from . import demo, info
 
-COMMANDS = (info,)
+COMMANDS = (info, demo)
 
 type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
 

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from lzma import LZMAError
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -16,11 +17,18 @@ from ..errors import SplatFileError
 ZIP_ERRORS = (BadZipFile, EOFError, LZMAError, RuntimeError, ValueError, zlib.error)
 
 
+class Archive(ZipFile):
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each file's plain path, and its stored name. Some Windows tools store backslashes."""
+        return {posixpath.normpath(name.replace("\\", "/")): name for name in self.namelist()}
+
+
 @dataclass(frozen=True)
 class Member:
     """A file at or below `root`. Nothing that a scan names can lead out of that."""
 
-    root: Path | ZipFile
+    root: Path | Archive
     name: str
 
     def beside(self, reference: str) -> Self:
@@ -35,7 +43,7 @@ class Member:
         try:
             if isinstance(self.root, Path):
                 return (self.root / self.name).read_bytes()
-            return self.root.read(zip_names(self.root)[self.name])
+            return self.root.read(self.root.names[self.name])
         except (FileNotFoundError, KeyError) as error:
             raise SplatFileError(
                 f"Its file {self.name} is missing. Copy or download the whole scan again."
@@ -58,11 +66,6 @@ class Member:
             raise SplatFileError(f"{self.name} lacks the entry {error}.") from error
         except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
             raise SplatFileError(f"{self.name} has an entry that is not valid: {error}.") from error
-
-
-def zip_names(archive: ZipFile) -> dict[str, str]:
-    """Each file's plain path, and its name in the archive. Some Windows tools store backslashes."""
-    return {posixpath.normpath(name.replace("\\", "/")): name for name in archive.namelist()}
 
 
 def whole_number(value: object) -> int:

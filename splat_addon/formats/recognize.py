@@ -7,10 +7,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from zipfile import ZipFile
 
 from ..errors import SplatFileError
-from .folder import ZIP_ERRORS, Member, zip_names
+from .folder import ZIP_ERRORS, Archive, Member
 from .ply_file import PlyFile
 from .sog import Sog
 from .streamed_sog import StreamedSog
@@ -46,7 +45,7 @@ def recognize(path: Path) -> Iterator[Source]:
         yield PlyFile(path)
     elif head.startswith((b"PK\3\4", b"PK\5\6")):
         with _open_zip(path) as archive:
-            names = list(zip_names(archive))
+            names = list(archive.names)
             if names and names[0].endswith((".usd", ".usda", ".usdc")):
                 raise _not_yet("USD")
             yield _indexed(Member(archive, _index_among(names, "zip")))
@@ -61,9 +60,9 @@ def _is_json(head: bytes, path: Path) -> bool:
     return path.suffix.lower() not in LATER_SUFFIXES and text.lstrip().startswith("{")
 
 
-def _open_zip(path: Path) -> ZipFile:
+def _open_zip(path: Path) -> Archive:
     try:
-        return ZipFile(path)
+        return Archive(path)
     except ZIP_ERRORS as error:
         raise SplatFileError("The zip is damaged or cut off. Copy or download it again.") from error
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from ..cloud import Cloud, Floats
 from ..cloud.threads import in_parallel
@@ -139,6 +138,9 @@ def load(sogs: Sequence[Sog]) -> None:
 
 def _pixels(member: Member) -> Bytes:
     """(height, width, RGBA), top row first."""
+    # Not at the top, so that Blender starts without loading Pillow's libraries.
+    from PIL import Image
+
     stream = BytesIO(member.read())
     try:
         with Image.open(stream, formats=["WEBP", "PNG"]) as image:

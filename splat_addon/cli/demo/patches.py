@@ -51,7 +51,7 @@ def unit(vectors: ArrayLike) -> Array:
 def mix(first: ArrayLike, second: ArrayLike, shares: Array) -> Array:
     """A vector or a colour for each share, from `first` at 0 to `second` at 1."""
     weights = np.clip(shares, 0, 1)[:, None]
-    mixed: Array = np.multiply(first, 1 - weights) + np.multiply(second, weights)
+    mixed: Array = np.asarray(first, float) * (1 - weights) + np.asarray(second, float) * weights
     return mixed
 
 

@@ -2,12 +2,15 @@
 
 from contextlib import ExitStack
 
-from .operators import import_scan
+from .operators import import_scan, playblast, render_setup, select_scan
 from .render import shutdown
 from .render.devices.blender import release_blender_device
 from .scene import cache, changes, settings
+from .scene.final import lifecycle
+from .scene.viewport import regions
+from .ui import panels, render_panels
 
-MODULES = (settings, changes, cache, import_scan)
+MODULES = (settings, changes, cache, regions, import_scan, select_scan, panels)
 
 _registered: list[ExitStack] = []
 

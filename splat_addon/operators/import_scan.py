@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
 
 _UNSAVED: Any = {"HIDDEN", "SKIP_SAVE"}
+_PATH: Any = _UNSAVED | {"PATH_SUPPORTS_BLEND_RELATIVE"}
 
 
 class IMPORT_SCENE_OT_splat(bpy.types.Operator):
@@ -33,8 +34,8 @@ class IMPORT_SCENE_OT_splat(bpy.types.Operator):
         level: int
         environment: bool
     else:
-        filepath: StringProperty(subtype="FILE_PATH", options=_UNSAVED)
-        directory: StringProperty(subtype="DIR_PATH", options=_UNSAVED)
+        filepath: StringProperty(subtype="FILE_PATH", options=_PATH)
+        directory: StringProperty(subtype="DIR_PATH", options=_PATH)
         files: CollectionProperty(type=bpy.types.OperatorFileListElement, options=_UNSAVED)
         filter_glob: StringProperty(
             default=";".join(f"*{suffix}" for suffix in formats.SUFFIXES), options={"HIDDEN"}

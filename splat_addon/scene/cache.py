@@ -102,7 +102,7 @@ def _may_show_splats(obj: bpy.types.Object) -> bool:
     return obj.users > 0 and (object_settings(obj).enabled or len(obj.modifiers) > 0)
 
 
-def _on_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+def _on_update(_scene: bpy.types.Scene, depsgraph: Any) -> None:
     if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION", "POINTCLOUD"))):
         cache.prune()
 

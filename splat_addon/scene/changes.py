@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from itertools import count
+from typing import Any
 
 import bpy
 
@@ -38,6 +39,7 @@ class Changes:
 
     def note(self, depsgraph: bpy.types.Depsgraph) -> None:
         self.latest = stamp = next(self._stamps)
+        update: Any
         for update in depsgraph.updates:
             block = update.id.original
             if not _moves_only_a_camera(block):

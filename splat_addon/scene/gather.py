@@ -12,6 +12,7 @@ from . import handover, storage
 from .cache import Claim, cache, source_key
 from .changes import changes
 from .settings import object_settings, scene_settings
+from .visibility import visible_instances
 
 KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
@@ -54,9 +55,9 @@ class Gatherer:
         sources: dict[Hashable, Source | None] = {}
         shown: defaultdict[int, list[Claim]] = defaultdict(list)
         ordinals: defaultdict[Hashable, int] = defaultdict(int)
-        instances, pairs = {}, []
-        for entry, owner in visible_instances(depsgraph, space):
-            obj = entry.object
+        instances: dict[Hashable, Instance] = {}
+        pairs = []
+        for entry, obj, owner in visible_instances(depsgraph, space):
             uid = obj.original.session_uid
             name = owner.original.session_uid, uid, obj.data.as_pointer()
             if name not in sources:
@@ -98,19 +99,6 @@ class Gatherer:
         return Source(claim, look)
 
 
-def visible_instances(
-    depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None
-) -> Iterator[tuple[Any, Any]]:
-    """Each visible instance that has data, and the scene's object that it belongs to."""
-    entry: Any
-    for entry in depsgraph.object_instances:
-        if entry.object.data is None or not entry.show_self:
-            continue
-        owner = entry.parent if entry.is_instance else entry.object
-        if space is None or entry.object.visible_in_viewport_get(space):
-            yield entry, owner
-
-
 def draws_splats(obj: Any) -> bool:
     """Whether an evaluated object has splats that are ours to draw."""
     data = obj.data
@@ -121,7 +109,7 @@ def draws_splats(obj: Any) -> bool:
     )
 
 
-def render_settings(scene: bpy.types.Scene, passes: bool = False) -> Settings:
+def render_settings(scene: Any, passes: bool = False) -> Settings:
     settings = scene_settings(scene)
     return Settings(settings.sorter, settings.rasterizer, int(settings.key_bits), passes)
 

@@ -9,9 +9,21 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from . import handover
 from .hooks import add_property
 
+LIGHT_RAYS = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter")
+
 
 def _switch(settings: Any, _context: bpy.types.Context) -> None:
     (handover.take_over if settings.enabled else handover.hand_back)(settings.id_data)
+
+
+def _lights_scene(settings: Any) -> bool:
+    return any(getattr(settings.id_data, ray) for ray in LIGHT_RAYS)
+
+
+def _light_scene(settings: Any, value: bool) -> None:
+    for ray in LIGHT_RAYS:
+        setattr(settings.id_data, ray, value)
+    handover.update_muting(settings.id_data.data)
 
 
 class SplatObjectSettings(bpy.types.PropertyGroup):
@@ -21,6 +33,7 @@ class SplatObjectSettings(bpy.types.PropertyGroup):
         opacity: float
         antialiased: bool
         mask: bool
+        lights_scene: bool
     else:
         enabled: BoolProperty(
             name="Draw as Sorted Splats",
@@ -48,6 +61,14 @@ class SplatObjectSettings(bpy.types.PropertyGroup):
             description="For scans trained with the Mip-Splatting filter. Others turn thin and dim",
         )
         mask: BoolProperty(name="In Mask", description="Include this scan in the splat mask pass")
+        lights_scene: BoolProperty(
+            name="Light the Scene",
+            description="In Cycles, from Blender 5.3: let the scan light meshes, and show in "
+            "their reflections and refractions",
+            options=set(),
+            get=_lights_scene,
+            set=_light_scene,
+        )
 
 
 class SplatSceneSettings(bpy.types.PropertyGroup):
@@ -55,6 +76,10 @@ class SplatSceneSettings(bpy.types.PropertyGroup):
         sorter: Literal["AUTO", "GPU", "CPU"]
         rasterizer: Literal["AUTO", "TILES", "QUADS"]
         key_bits: Literal["16", "24", "32"]
+        use_render: bool
+        as_light: bool
+        render_device: Literal["BLENDER", "WGPU"]
+        blur_samples: int
     else:
         sorter: EnumProperty(
             name="Sort",
@@ -85,6 +110,36 @@ class SplatSceneSettings(bpy.types.PropertyGroup):
                 ("32", "32 Bits", "Exact", 32),
             ],
             default="24",
+            options=set(),
+        )
+        use_render: BoolProperty(
+            name="Render Splats",
+            description="Put the scans into final renders, through a node in the compositor",
+            default=True,
+            options=set(),
+        )
+        as_light: BoolProperty(
+            name="Scans as Scene Light",
+            description="In renders, let the view transform and exposure act on scans as on "
+            "meshes. Off, scans keep their captured colours",
+            options=set(),
+        )
+        render_device: EnumProperty(
+            name="Device",
+            description="What draws the splats of final renders. The picture is the same",
+            items=[
+                ("BLENDER", "Blender", "Blender's own GPU context", 0),
+                ("WGPU", "wgpu", "The optional wgpu package, on Vulkan, Metal or DirectX", 1),
+            ],
+            options=set(),
+        )
+        blur_samples: IntProperty(
+            name="Blur Samples",
+            description="The most pictures that are averaged for depth of field and motion blur. "
+            "A small blur takes fewer",
+            default=64,
+            min=1,
+            soft_max=256,
             options=set(),
         )
 

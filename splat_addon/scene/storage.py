@@ -65,14 +65,14 @@ def store(cloud: Cloud, data: bpy.types.PointCloud) -> Fingerprint:
     return (len(cloud), *sums)
 
 
-def load(data: Geometry) -> Cloud:
+def load(data: Geometry, highest_degree: int = 3) -> Cloud:
     """The splats in `data`, which `holds_splats`. What editing left out of range is mended."""
     n = count(data)
     positions, scales, rotations, base = (
         _read(data, field, np.empty((n, field.width), np.float32))
         for field in (POSITION, SCALE, ROTATION, BASE)
     )
-    harmonics = _harmonics(data)
+    harmonics = _harmonics(data, highest_degree)
     sh = np.empty((1 + len(harmonics), n, 3), np.float32)
     sh[0] = base[:, :3]
     for field, plane in zip(harmonics, sh[1:], strict=True):
@@ -102,8 +102,8 @@ def _columns(cloud: Cloud) -> Iterator[tuple[Field, Floats]]:
     yield from zip(HARMONICS, cloud.sh.transpose(1, 0, 2)[1:], strict=False)
 
 
-def _harmonics(data: Geometry) -> tuple[Field, ...]:
-    return HARMONICS[: (sh_degree(data) + 1) ** 2 - 1]
+def _harmonics(data: Geometry, highest_degree: int = 3) -> tuple[Field, ...]:
+    return HARMONICS[: (min(sh_degree(data), highest_degree) + 1) ** 2 - 1]
 
 
 def _has(data: Geometry, field: Field) -> bool:

@@ -1,5 +1,7 @@
 """Real Blender, with the add-on enabled and an empty scene for each test."""
 
+from types import SimpleNamespace
+
 import bpy
 import pytest
 from reference import random_cloud
@@ -30,3 +32,10 @@ def add():
         return add_scan(bpy.context, cloud, name)
 
     return add
+
+
+@pytest.fixture
+def viewport():
+    """The area, space and region of the 3D viewport, which exist without a window too."""
+    (area,) = [area for area in bpy.context.screen.areas if area.type == "VIEW_3D"]
+    return SimpleNamespace(area=area, space=area.spaces.active, region=area.regions[-1])

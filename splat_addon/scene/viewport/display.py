@@ -1,0 +1,94 @@
+"""What a viewport's own settings mean for the splats in it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+import bpy
+
+type Rgb = tuple[float, float, float]
+
+GAMMA = 2.2
+"""Blender takes its overlays, which we draw among, from linear light to the screen by this."""
+LEAST_XRAY_OPACITY = 0.3
+"""Wireframe shading fades surfaces out altogether, and a scan has no wires to be seen by."""
+ENGINES_WITH_DEPTH = ("BLENDER_EEVEE", "BLENDER_WORKBENCH")
+
+_depth_settings = attrgetter(
+    "shading.type",
+    "shading.show_backface_culling",
+    "overlay.show_floor",
+    "overlay.show_ortho_grid",
+    "overlay.show_axis_x",
+    "overlay.show_axis_y",
+    "overlay.show_axis_z",
+    "overlay.grid_scale",
+    "overlay.show_extras",
+    "overlay.show_bones",
+    "overlay.show_wireframes",
+    "overlay.show_relationship_lines",
+)
+
+
+@dataclass(frozen=True)
+class Display:
+    overlays: bool = True
+    """Whether the depth buffer can hold wires, such as the grid, as well as surfaces."""
+    xray: float | None = None
+    """The opacity of everything, if X-Ray is on. Then nothing hides anything."""
+    has_depth: bool = True
+    """Whether Blender has filled the depth buffer."""
+    backdrop: Rgb = (0, 0, 0)
+    """The background as the screen shows it; black where it is not known."""
+    outline: tuple[Rgb, Rgb] | None = None
+    """The theme's colours for the active object and other selected ones, if they are outlined."""
+    pixel_size: float = 1
+    depth_state: Hashable = None
+    """Changes when the depth buffer may have, for another reason than the scene or the camera."""
+
+
+def display_of(context: Any) -> Display:
+    space = context.space_data
+    shading, overlay = space.shading, space.overlay
+    theme = context.preferences.themes[0].view_3d
+    overlays = overlay.show_overlays
+    mode = context.mode
+    engine = context.scene.render.engine
+    outlined = overlays and overlay.show_outline_selected and mode == "OBJECT"
+    return Display(
+        overlays=overlays,
+        xray=_xray(shading),
+        has_depth=overlays or shading.type != "RENDERED" or engine in ENGINES_WITH_DEPTH,
+        backdrop=_backdrop(shading, theme, context.scene.world),
+        outline=(theme.object_active[:], theme.object_selected[:]) if outlined else None,
+        pixel_size=context.preferences.system.pixel_size,
+        # A sculpting stroke changes the mesh without telling the depsgraph.
+        depth_state=object() if "SCULPT" in mode else (mode, engine, _depth_settings(space)),
+    )
+
+
+def _xray(shading: bpy.types.View3DShading) -> float | None:
+    if shading.type == "SOLID" and shading.show_xray:
+        opacity = shading.xray_alpha
+    elif shading.type == "WIREFRAME" and shading.show_xray_wireframe:
+        opacity = shading.xray_alpha_wireframe
+    else:
+        return None
+    return max(opacity, LEAST_XRAY_OPACITY) if opacity < 1 else None
+
+
+def _backdrop(shading: bpy.types.View3DShading, theme: Any, world: Any) -> Rgb:
+    if shading.type == "RENDERED" or (
+        shading.type == "MATERIAL"
+        and (shading.use_scene_world or shading.studiolight_background_alpha > 0)
+    ):
+        return 0, 0, 0
+    if shading.type == "SOLID" and shading.background_type == "VIEWPORT":
+        color = shading.background_color
+    elif shading.type == "SOLID" and shading.background_type == "WORLD" and world:
+        color = world.color
+    else:
+        color = theme.space.gradients.high_gradient.from_srgb_to_scene_linear()
+    red, green, blue = (min(max(value, 0), 1) ** (1 / GAMMA) for value in color[:])
+    return red, green, blue

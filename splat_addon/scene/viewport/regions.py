@@ -1,0 +1,183 @@
+"""Hooks a Painter into each open 3D region, and frees it when the region closes."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from ...errors import SplatError
+from ...render.devices.blender import blender_device
+from ..changes import changes
+from ..hooks import add_handler
+from . import meter
+from .display import display_of
+from .painter import Painter, Tools
+from .survey import Survey
+
+SORT_POLL = 0.01
+"""Seconds between looks at a running CPU sort."""
+
+
+class Region:
+    def __init__(self, painter: Painter, space: int) -> None:
+        self.painter = painter
+        self.space = space
+        self.meter = meter.Meter(painter)
+        self.error: str | None = None
+        self._failed: Hashable = None
+        self._last: tuple[Any, int] = None, 0
+
+    def draw(self, context: Any) -> None:
+        """After a failure it rests until the scene or the size changes, which may be the cure."""
+        attempt = changes.scene, context.region.width, context.region.height
+        if attempt == self._failed:
+            return
+        self._failed, self.error = attempt, None
+        data = context.region_data
+        matrix, stamp = self._last
+        self._last = data.perspective_matrix.copy(), changes.scene
+        try:
+            with self.meter.measuring(moved=matrix != self._last[0] and stamp == changes.scene):
+                self.painter.paint(
+                    context.evaluated_depsgraph_get(),
+                    data.view_matrix,
+                    data.window_matrix,
+                    display_of(context),
+                    context.space_data,
+                )
+            self._failed = None
+        except SplatError as error:
+            self.error = str(error)
+
+
+class Regions:
+    def __init__(self) -> None:
+        self.open: dict[int, Region] = {}
+        self.tools: Tools | None = None
+        self._told: set[str] = set()
+        self.untold: list[str] = []
+        self._readings: list[tuple[float | None, int]] = []
+
+    def draw(self, context: Any) -> None:
+        if not bpy.data.pointclouds:
+            self.clear()
+            return
+        region = self.open.get(context.region.as_pointer())
+        if region is None or region.space != context.space_data.as_pointer():
+            region = self.open[context.region.as_pointer()] = self._new(context.space_data)
+        region.draw(context)
+        for message in self.messages(region):
+            if message not in self._told:
+                self._told.add(message)
+                self.untold.append(message)
+        _start(_keep_house, meter.INTERVAL)
+        if region.painter.view.sorting or region.painter.view.outdated:
+            _start(_follow_sorts, SORT_POLL)
+
+    def messages(self, region: Region) -> list[str]:
+        notice = self.tools.renderer.notice if self.tools else None
+        return [message for message in (notice, region.error) if message]
+
+    def shown(self) -> Iterator[tuple[Any, Region]]:
+        """Blender's region and ours, for each that is on a screen."""
+        for area in _areas("VIEW_3D"):
+            for region in area.regions:
+                if ours := self.open.get(region.as_pointer()):
+                    yield region, ours
+
+    def keep_house(self) -> None:
+        """Frees closed regions, and does what a draw handler may not: talk to the user."""
+        shown = list(self.shown())
+        self.open = {region.as_pointer(): ours for region, ours in shown}
+        for region, ours in shown:
+            if ours.meter.is_behind and not ours.error:
+                region.tag_redraw()
+        readings = [(ours.meter.seconds, ours.meter.visible) for _, ours in shown]
+        if readings != self._readings or self.untold:
+            self._readings = readings
+            _redraw_panels()
+        if self.untold:
+            _tell(self.untold)
+            self.untold = []
+        if not self.open:
+            self.clear()
+
+    def clear(self) -> None:
+        self.open, self.tools = {}, None
+        self._told, self.untold = set(), []
+
+    def _new(self, space: Any) -> Region:
+        self.tools = self.tools or Tools(blender_device())
+        pointer = space.as_pointer()
+        siblings = (other.painter.survey for other in self.open.values() if other.space == pointer)
+        survey = next(siblings, None) or Survey(self.tools.device)
+        return Region(Painter(self.tools, survey), pointer)
+
+
+regions = Regions()
+
+
+def _areas(*types: str) -> list[Any]:
+    windows = bpy.data.window_managers[0].windows
+    return [area for window in windows for area in window.screen.areas if area.type in types]
+
+
+def _redraw_panels() -> None:
+    for area in _areas("VIEW_3D", "PROPERTIES"):
+        for region in area.regions:
+            if region.type == ("UI" if area.type == "VIEW_3D" else "WINDOW"):
+                region.tag_redraw()
+
+
+def _tell(messages: list[str]) -> None:
+    def draw(menu: Any, _context: Any) -> None:
+        for message in messages:
+            menu.layout.label(text=message)
+
+    manager = bpy.data.window_managers[0]
+    with bpy.context.temp_override(window=manager.windows[0]):
+        manager.popup_menu(draw, title="Splats", icon="ERROR")
+
+
+def _start(timer: Callable[[], float | None], delay: float) -> None:
+    if not bpy.app.timers.is_registered(timer):
+        bpy.app.timers.register(timer, first_interval=delay)
+
+
+def _stop(timer: Callable[[], float | None]) -> None:
+    if bpy.app.timers.is_registered(timer):
+        bpy.app.timers.unregister(timer)
+
+
+def _keep_house() -> float | None:
+    regions.keep_house()
+    return meter.INTERVAL if regions.open else None
+
+
+def _follow_sorts() -> float | None:
+    sorting = False
+    for region, ours in regions.shown():
+        # In this order, a sort that ends between the two looks is still seen.
+        sorting |= ours.painter.view.sorting
+        if ours.painter.view.outdated:
+            region.tag_redraw()
+    return SORT_POLL if sorting else None
+
+
+def _on_draw() -> None:
+    regions.draw(bpy.context)
+
+
+def _on_load(*_: object) -> None:
+    regions.clear()
+
+
+def register(undo: ExitStack) -> None:
+    space: Any = bpy.types.SpaceView3D
+    undo.callback(regions.clear)
+    undo.callback(_stop, _keep_house)
+    undo.callback(_stop, _follow_sorts)
+    handle = space.draw_handler_add(_on_draw, (), "WINDOW", "POST_VIEW")
+    undo.callback(space.draw_handler_remove, handle, "WINDOW")
+    add_handler(undo, bpy.app.handlers.load_pre, _on_load)

@@ -1,0 +1,47 @@
+"""Which of a depsgraph's instances are to be seen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+TYPE_FILTERS = {
+    "MESH": "show_object_viewport_mesh",
+    "CURVE": "show_object_viewport_curve",
+    "SURFACE": "show_object_viewport_surf",
+    "META": "show_object_viewport_meta",
+    "FONT": "show_object_viewport_font",
+    "CURVES": "show_object_viewport_curves",
+    "POINTCLOUD": "show_object_viewport_pointcloud",
+    "GREASEPENCIL": "show_object_viewport_grease_pencil",
+    "ARMATURE": "show_object_viewport_armature",
+    "EMPTY": "show_object_viewport_empty",
+    "LIGHT": "show_object_viewport_light",
+    "CAMERA": "show_object_viewport_camera",
+}
+
+
+def hidden_types(space: bpy.types.SpaceView3D | None) -> list[str]:
+    return [kind for kind, name in TYPE_FILTERS.items() if space and not getattr(space, name)]
+
+
+def visible_instances(
+    depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None
+) -> Iterator[tuple[Any, Any, Any]]:
+    """Each visible instance that has data, its object, and the scene's object that owns it."""
+    hidden = hidden_types(space)
+    entry: Any
+    for entry in depsgraph.object_instances:
+        obj = entry.object
+        if obj.data is None or not entry.show_self or obj.type in hidden:
+            continue
+        owner = entry.parent or obj
+        if space is None or _is_in(space, owner, hidden):
+            yield entry, obj, owner
+
+
+def _is_in(space: bpy.types.SpaceView3D, owner: bpy.types.Object, hidden: list[str]) -> bool:
+    # Hiding a type of object leaves its instances of other types to be seen.
+    if owner.type in hidden:
+        return space.local_view is None or owner.local_view_get(space)
+    return owner.visible_in_viewport_get(space)

@@ -1,0 +1,251 @@
+"""From the depsgraph to one collection: who is in it, and when data is uploaded or freed."""
+
+import weakref
+
+import bpy
+import node_trees
+import numpy as np
+import pytest
+
+from splat_addon.scene import storage
+from splat_addon.scene.cache import cache
+from splat_addon.scene.gather import Gatherer
+
+
+@pytest.fixture
+def gather(device, viewport):
+    gatherer = Gatherer(device)
+
+    def gather():
+        (area,) = [area for area in bpy.context.screen.areas if area.type == "VIEW_3D"]
+        return gatherer.collection(bpy.context.evaluated_depsgraph_get(), area.spaces.active)
+
+    return gather
+
+
+@pytest.fixture
+def gather_render(device):
+    """The collection of a final render's own depsgraph."""
+    found = []
+
+    class Probe(bpy.types.RenderEngine):
+        bl_idname = bl_label = "PROBE"
+
+        def render(self, depsgraph):
+            found.append(Gatherer(device).collection(depsgraph))
+
+    def gather_render():
+        scene = bpy.context.scene
+        scene.camera = scene.camera or bpy.data.objects.new("Camera", bpy.data.cameras.new("C"))
+        scene.render.engine = "PROBE"
+        scene.render.use_compositing = False
+        scene.render.resolution_x = scene.render.resolution_y = 4
+        bpy.ops.render.render()
+        return found.pop()
+
+    bpy.utils.register_class(Probe)
+    yield gather_render
+    bpy.utils.unregister_class(Probe)
+
+
+def only_data(collection):
+    (data,) = {data for data, _ in collection.pairs}
+    return data
+
+
+def select(obj):
+    bpy.ops.object.select_all(action="DESELECT")
+    obj.select_set(True)
+    bpy.context.view_layer.objects.active = obj
+
+
+def in_own_collection(obj):
+    collection = bpy.data.collections.new("Own")
+    bpy.context.scene.collection.children.link(collection)
+    obj.users_collection[0].objects.unlink(obj)
+    collection.objects.link(obj)
+    return bpy.context.view_layer.layer_collection.children["Own"]
+
+
+HIDERS = {
+    "eye": lambda obj, layer, hide: obj.hide_set(hide),
+    "monitor": lambda obj, layer, hide: setattr(obj, "hide_viewport", hide),
+    "collection eye": lambda obj, layer, hide: setattr(layer, "hide_viewport", hide),
+    "collection monitor": lambda obj, layer, hide: setattr(layer.collection, "hide_viewport", hide),
+    "exclusion": lambda obj, layer, hide: setattr(layer, "exclude", hide),
+}
+
+
+@pytest.mark.parametrize("how", HIDERS)
+def test_hiding_and_unhiding_upload_nothing(add, gather, device, how):
+    obj = add()
+    layer = in_own_collection(obj)
+    assert gather().count == 200
+    before = device.uploads, device.compiles
+    HIDERS[how](obj, layer, True)
+    assert gather().count == 0
+    HIDERS[how](obj, layer, False)
+    assert gather().count == 200
+    assert (device.uploads, device.compiles) == before
+
+
+def test_the_camera_icon_is_for_renders_and_the_others_for_the_viewport(add, gather, gather_render):
+    add(10).hide_render = True
+    add(20).hide_viewport = True
+    add(40).hide_set(True)
+    assert (gather().count, gather_render().count) == (10, 60)
+
+
+def test_local_view_and_type_filter(add, gather, viewport):
+    add(10)
+    select(add(20))
+    with bpy.context.temp_override(area=viewport.area, region=viewport.region):
+        bpy.ops.view3d.localview(frame_selected=False)
+        assert gather().count == 20
+        add(40)
+        assert gather().count == 60
+        bpy.ops.view3d.localview(frame_selected=False)
+    assert gather().count == 70
+    viewport.space.show_object_viewport_pointcloud = False
+    assert gather().count == 0
+
+
+def test_moving_parenting_animating_and_alt_d_upload_nothing(add, gather, device, scene):
+    obj = add()
+    first = gather()
+    ((_, instance),) = first.pairs
+    before = device.uploads, device.compiles
+    bpy.ops.object.empty_add(location=(0, 5, 0))
+    obj.parent = bpy.context.active_object
+    for frame in (1, 2, 3):
+        obj.location.x, obj.hide_viewport, obj.splats.opacity = frame, frame == 2, 1 / frame
+        for path in ("location", "hide_viewport", "splats.opacity"):
+            obj.keyframe_insert(path, frame=frame)
+    scene.frame_set(3)
+    assert gather() is first
+    assert np.array(instance.record)[[3, 7, 12]] == pytest.approx([3, 5, 1 / 3])
+    scene.frame_set(2)
+    assert gather().count == 0
+    scene.frame_set(1)
+    select(obj)
+    bpy.ops.object.duplicate(linked=True)
+    assert gather().count == 400
+    assert only_data(gather()) is only_data(first)
+    assert (device.uploads, device.compiles) == before
+
+
+@pytest.mark.parametrize("as_instance", [True, False])
+def test_geometry_nodes_instances_share_the_data(add, gather, as_instance):
+    obj = add()
+    host = node_trees.scatter(obj, as_instance)
+    assert gather().count == 5 * only_data(gather()).count
+    obj.hide_set(True)
+    places = sorted((each.record[3], each.record[7]) for _, each in gather().pairs)
+    assert places == [(-1, -1), (-1, 1), (1, -1), (1, 1)]
+    host.hide_set(True)
+    assert gather().count == 0
+
+
+def test_a_collection_instance_follows_its_empty(add, gather, viewport):
+    empty = node_trees.instance_collection(add())
+    empty.location.z = 4
+    ((_, instance),) = gather().pairs
+    assert instance.record[11] == 4
+    viewport.space.show_object_viewport_empty = False
+    assert gather().count == 200
+    empty.hide_set(True)
+    assert gather().count == 0
+
+
+def test_an_edit_shows_at_once_and_frees_the_old_data(add, gather):
+    obj = add()
+    old = weakref.ref(only_data(gather()))
+    obj.data.points[0].co.x = 50
+    assert only_data(gather()).bounds[1][0] == 50
+    assert old() is None
+
+
+def test_an_edit_before_the_first_picture_shows(add, gather):
+    add().data.points[0].co.x = 50
+    assert only_data(gather()).bounds[1][0] == 50
+
+
+def test_edit_mode_shows_at_once(add, gather):
+    select(add())
+    low = only_data(gather()).bounds[0][0]
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.pointcloud.select_all(action="SELECT")
+    bpy.ops.transform.translate(value=(3, 0, 0))
+    assert only_data(gather()).bounds[0][0] == pytest.approx(low + 3)
+    bpy.ops.pointcloud.delete()
+    assert gather().count == 0
+
+
+def test_modifiers_show_at_once_also_when_animated(add, gather, scene):
+    obj = add()
+    low = only_data(gather()).bounds[0][0]
+    modifier = node_trees.shift(obj)
+    for frame in (1, 7, 2):
+        scene.frame_set(frame)
+        assert only_data(gather()).bounds[0][0] == pytest.approx(low + frame, abs=1e-5)
+    modifier.show_viewport = False
+    assert only_data(gather()).bounds[0][0] == low
+
+
+@pytest.mark.parametrize("modified", [False, True])
+def test_a_render_uses_the_viewports_data(add, gather, gather_render, modified):
+    obj = add()
+    if modified:
+        node_trees.shift(obj, (1, 2, 3))
+    assert only_data(gather()) is only_data(gather_render())
+
+
+def test_unchanged_data_is_never_read_back(add, gather, gather_render, monkeypatch):
+    obj = add()
+    monkeypatch.delattr(storage, "fingerprint")
+    assert gather().count == 200
+    obj.location.x = 1
+    assert gather().count == gather_render().count == 200
+
+
+def test_a_render_sees_edits_that_the_viewport_did_not(add, gather_render):
+    obj = add()
+    obj.hide_viewport = True
+    gather_render()
+    obj.data.points[0].co.x = 50
+    assert only_data(gather_render()).bounds[1][0] == 50
+
+
+def test_data_is_freed_with_the_last_object_that_shows_it(add, gather):
+    select(add())
+    bpy.ops.object.duplicate(linked=True)
+    data = weakref.ref(only_data(gather()))
+    bpy.ops.object.delete()
+    assert only_data(gather()) is data()
+    bpy.data.objects.remove(bpy.data.objects["Scan"])
+    assert gather().count == 0
+    assert data() is None
+    assert cache.nbytes == 0
+
+
+def test_undo_leaves_no_stale_data(add, gather):
+    add()
+    high = only_data(gather()).bounds[1][0]
+    bpy.ops.ed.undo_push()
+    bpy.data.objects["Scan"].data.points[0].co.x = 50
+    gather()
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    assert only_data(gather()).bounds[1][0] == high
+    bpy.ops.ed.redo()
+    assert only_data(gather()).bounds[1][0] == 50
+
+
+def test_reverting_a_file_leaves_no_stale_data(add, gather, tmp_path):
+    obj = add()
+    high = only_data(gather()).bounds[1][0]
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    obj.data.points[0].co.x = 50
+    gather()
+    bpy.ops.wm.revert_mainfile()
+    assert only_data(gather()).bounds[1][0] == high

@@ -10,7 +10,11 @@ from .scene.final import lifecycle
 from .scene.viewport import regions
 from .ui import panels, render_panels
 
-MODULES = (settings, changes, cache, regions, import_scan, select_scan, panels)
+MODULES = (
+    *(settings, changes, cache, regions, lifecycle),
+    *(import_scan, select_scan, render_setup, playblast),
+    *(panels, render_panels),
+)
 
 _registered: list[ExitStack] = []
 

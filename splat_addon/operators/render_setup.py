@@ -1,0 +1,66 @@
+"""Adds to the compositor, or takes out of the file, what final renders need."""
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ..scene.final import cleanup, outputs, survey
+from ..scene.hooks import add_classes
+from ..scene.settings import scene_settings
+
+if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import OperatorReturnItems
+
+
+class _Idle:
+    bl_options: Any = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.scene.is_editable and not bpy.app.is_job_running("RENDER")
+
+
+class SPLAT_OT_add_render_setup(_Idle, bpy.types.Operator):
+    """Put the Splats node into the compositor now, to use its passes. A render does so by itself"""
+
+    bl_idname = "splat.add_render_setup"
+    bl_label = "Add Splats Node"
+
+    if TYPE_CHECKING:
+        file_output: bool
+    else:
+        file_output: BoolProperty(
+            name="Save Passes",
+            description="Add a File Output node too, which saves the picture and the splat passes "
+            "as a multilayer EXR beside the render's output",
+            options={"SKIP_SAVE"},
+        )
+
+    def execute(self, context: Any) -> "set[OperatorReturnItems]":
+        scene_settings(context.scene).use_render = True
+        if context.scene not in survey.scans_by_scene():
+            self.report({"ERROR"}, "This scene has no scan. Import one first.")
+            return {"CANCELLED"}
+        nodes = outputs.add_nodes(context.scene)
+        if self.file_output:
+            for node in nodes:
+                outputs.add_file_output(context.scene, node)
+        return {"FINISHED"}
+
+
+class SPLAT_OT_remove_render_setup(_Idle, bpy.types.Operator):
+    """Take out all that was added to render this scene's splats, and stop rendering them"""
+
+    bl_idname = "splat.remove_render_setup"
+    bl_label = "Remove Render Setup"
+
+    def execute(self, context: Any) -> "set[OperatorReturnItems]":
+        scene_settings(context.scene).use_render = False
+        cleanup.sweep()
+        return {"FINISHED"}
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, SPLAT_OT_add_render_setup, SPLAT_OT_remove_render_setup)

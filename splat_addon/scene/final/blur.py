@@ -1,0 +1,126 @@
+"""Chooses the lens points and shutter times whose sharp pictures add up to a blurred one."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...cloud.cloud import Floats
+from ...render import Camera, Collection
+from .camera import Lens
+
+type Points = NDArray[np.float64]
+
+PROBES = 48
+"""The blur is measured on a grid of this many pixels squared."""
+MOST_MOVERS = 64
+PIXELS_PER_TIME = 1.5
+"""A sharp splat is no thinner than this, so samples of a streak may lie as far apart."""
+AREA_PER_POINT = 3.0
+"""In square pixels of the circle of confusion."""
+GOLDEN = (sqrt(5) - 1) / 2
+OPENS_AT = {"START": 0.0, "CENTER": -0.5, "END": -1.0}
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where the camera and each instance are at one time."""
+
+    camera: Camera
+    matrices: dict[object, Points]
+
+    @classmethod
+    def of(cls, camera: Camera, collection: Collection) -> "Pose":
+        matrices: dict[object, Points] = {
+            instance: np.vstack([np.reshape(instance.record[:12], (3, 4)), (0, 0, 0, 1)])
+            for _, instance in collection.pairs
+        }
+        return cls(camera, matrices)
+
+
+def is_same(first: Pose, second: Pose) -> bool:
+    before, after = (np.array(list(pose.matrices.values())) for pose in (first, second))
+    return first.camera == second.camera and np.array_equal(before, after)
+
+
+def probe(camera: Camera, sums: Floats) -> Points:
+    """(n, 4) points of the world that the picture shows, from its weighted sums."""
+    rows, columns = (np.linspace(0, n - 1, PROBES).astype(int) for n in sums.shape[:2])
+    grid = sums[np.ix_(rows, columns)]
+    y, x = np.nonzero(grid[..., 3] > 0.01)
+    depths = grid[y, x, :1] / grid[y, x, 3:]
+    planar = (np.column_stack([columns[x], rows[y]]) + 0.5 - camera.center) / camera.focal
+    view = np.hstack([planar if camera.orthographic else planar * depths, depths])
+    return np.column_stack([view @ camera.axes + camera.eye, np.ones(len(view))])
+
+
+def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
+    """Every probed point is moved as each instance moves, since any of them may own it."""
+    travel = 0.0
+    for pose in others:
+        shared = [key for key in now.matrices if key in pose.matrices]
+        shared.sort(key=lambda key: -np.abs(pose.matrices[key] - now.matrices[key]).sum())
+        if len(shared) < len(now.matrices):  # its points are edited over time
+            return np.inf
+        motions = [pose.matrices[key] @ np.linalg.pinv(now.matrices[key]) for key in shared]
+        travel += max(
+            (
+                _typical(_pixels(pose.camera, points @ motion.T) - _pixels(now.camera, points))
+                for motion in motions[:MOST_MOVERS] + motions[-1:]
+            ),
+            default=0,
+        )
+    return travel / PIXELS_PER_TIME
+
+
+def points_needed(points: Points, camera: Camera, lens: Lens) -> float:
+    rim = lens.seen_from(camera, *lens.radii)
+    radius = _typical(_pixels(rim, points) - _pixels(camera, points)) / sqrt(2)
+    return np.pi * radius**2 / AREA_PER_POINT
+
+
+def lens_camera(camera: Camera, lens: Lens, index: int, count: int) -> Camera:
+    """One of `count` cameras. Each is blurred over its own share of the aperture."""
+    if count == 1:
+        return lens.softened(camera, 1)
+    # Shuffled, or the middle of the aperture would see only the start of the shutter.
+    offsets = np.random.default_rng(0).permutation(_spiral(lens, count))
+    x, y = (offsets[index] - offsets.mean(axis=0)) * sqrt(1 - 1 / count)
+    return lens.softened(lens.seen_from(camera, x, y), sqrt(1 / count))
+
+
+def shutter_times(render: Any, count: int) -> list[float]:
+    """In frames from the current one, each standing for the same share of the light."""
+    edges = np.linspace(0, 1, 257)
+    mapping = render.motion_blur_shutter_curve
+    mapping.initialize()
+    light = np.array([mapping.evaluate(mapping.curves[0], x) for x in edges[1:] - 1 / 512])
+    totals = np.cumsum([0, *light.clip(1e-6)])
+    shares = np.interp((np.arange(count) + 0.5) / count, totals / totals[-1], edges)
+    return [shutter_time(render, share) for share in shares]
+
+
+def shutter_time(render: Any, share: float) -> float:
+    return float((OPENS_AT[render.motion_blur_position] + share) * render.motion_blur_shutter)
+
+
+def sample_count(needed: float, most: int) -> int:
+    return max(1, ceil(min(needed, most)))
+
+
+def _spiral(lens: Lens, count: int) -> list[tuple[float, float]]:
+    return [lens.point((index + 0.5) / count, index * GOLDEN % 1) for index in range(count)]
+
+
+def _pixels(camera: Camera, points: Points) -> Points:
+    view = (points[:, :3] - camera.eye) @ np.transpose(camera.axes)
+    planar = view[:, :2] if camera.orthographic else view[:, :2] / view[:, 2:].clip(camera.near)
+    pixels: Points = planar * camera.focal + camera.center
+    return pixels
+
+
+def _typical(shifts: Points) -> float:
+    """A length that few exceed."""
+    return float(np.quantile(np.hypot(*shifts.T), 0.98)) if len(shifts) else 0.0

@@ -1,0 +1,125 @@
+"""The scenes in which the splats, and if need be the world, are rendered for the compositor.
+
+Between renders they are empty and switched off, so they hold on to nothing of the user's.
+"""
+
+from typing import Any
+
+import bpy
+
+from .owned import Role, mark
+
+ENGINE = "SPLATS"
+PASSES = "splats_passes"
+"""A custom property: the names of the passes that our engine is to make."""
+WORLD_SAMPLES = 16
+
+TIME = {
+    "": ("frame_current", "frame_subframe"),
+    "render": ("fps", "fps_base", "frame_map_old", "frame_map_new"),
+}
+WORLD = {
+    "render": (
+        "engine",
+        "pixel_aspect_x",
+        "pixel_aspect_y",
+        "filter_size",
+        "use_motion_blur",
+        "motion_blur_shutter",
+        "motion_blur_position",
+    ),
+    "eevee": ("motion_blur_steps", "motion_blur_max", "bokeh_max_size"),
+    "cycles": ("device", "film_exposure", "pixel_filter_type", "filter_width", "shading_system"),
+}
+
+
+def new_helper(name: str) -> Any:
+    helper: Any = mark(bpy.data.scenes.new(name), Role.HELPER)
+    helper.render.engine = ENGINE
+    helper.render.use_compositing = helper.render.use_sequencer = False
+    rest(helper)
+    return helper
+
+
+def offer_passes(helper: Any, names: list[str]) -> None:
+    helper[PASSES] = ",".join(names)
+    helper.view_layers[0].update_render_passes()
+
+
+def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
+    _follow(helper, scene)
+    _copy(helper, scene, {"render": ("use_simplify", "simplify_subdivision_render")})
+    if view_layer == next((layer for layer in scene.view_layers if layer.use), None):
+        # This brings the scene's physics along, but always shows its first layer.
+        helper.background_set = scene
+    else:
+        helper.background_set = scene.background_set
+        for collection in scene.collection.children:
+            helper.collection.children.link(collection)
+        for obj in scene.collection.objects:
+            helper.collection.objects.link(obj)
+        _synchronise(helper)
+        _mirror(helper.view_layers[0].layer_collection, view_layer.layer_collection)
+    _synchronise(helper)
+
+
+def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
+    _follow(helper, scene)
+    _copy(helper, scene, WORLD)
+    helper.world = view_layer.world_override or scene.world
+    layer = helper.view_layers[0]
+    layer.use_volumes = False
+    layer.use_sky, layer.use_motion_blur = view_layer.use_sky, view_layer.use_motion_blur
+    helper.eevee.taa_render_samples = min(WORLD_SAMPLES, scene.eevee.taa_render_samples)
+    if scene.render.engine == "CYCLES":
+        helper.cycles.samples = scene.cycles.samples  # adaptive sampling stops early
+        helper.cycles.use_denoising = False
+    _synchronise(helper)
+
+
+def rest(helper: Any) -> None:
+    helper.view_layers[0].use = False
+    helper.background_set = helper.world = None
+    blind(helper)
+    for members in (helper.collection.children, helper.collection.objects):
+        for member in list(members):
+            members.unlink(member)
+    _synchronise(helper)
+
+
+def blind(helper: Any) -> None:
+    """Without a camera, a helper that is in use stops the whole render before anything is saved."""
+    helper.timeline_markers.clear()
+    helper.camera = None
+
+
+def _follow(helper: Any, scene: Any) -> None:
+    rest(helper)
+    helper.view_layers[0].use = True
+    helper.camera = scene.camera
+    for marker in scene.timeline_markers:
+        if marker.camera:
+            helper.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
+    _copy(helper, scene, TIME)
+
+
+def _copy(helper: Any, scene: Any, settings: dict[str, tuple[str, ...]]) -> None:
+    for path, names in settings.items():
+        if path and not hasattr(scene, path):  # Cycles is an add-on
+            continue
+        target, source = (getattr(x, path) if path else x for x in (helper, scene))
+        for name in names:
+            if getattr(target, name) != getattr(source, name):
+                setattr(target, name, getattr(source, name))
+
+
+def _mirror(target: Any, source: Any) -> None:
+    for ours, theirs in zip(target.children, source.children, strict=True):
+        ours.exclude, ours.holdout = theirs.exclude, theirs.holdout
+        ours.indirect_only = theirs.indirect_only
+        _mirror(ours, theirs)
+
+
+def _synchronise(helper: Any) -> None:
+    """Blender crashes on rendering a layer whose collections nobody has asked for yet."""
+    _ = helper.view_layers[0].active_layer_collection

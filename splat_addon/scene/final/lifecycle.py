@@ -1,0 +1,97 @@
+"""The handlers that set each render up, settle it, and clear away what no scan needs."""
+
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import bpy
+
+from ...errors import SplatError
+from ..hooks import add_classes, add_handler
+from ..settings import scene_settings
+from . import cleanup, helpers, main_thread, notices, setup
+from .engine import SplatEngine, device_for, studios
+from .owned import Role, has_role, with_role
+from .raster import mesh_shader
+
+# Seconds that the render thread waits for the main thread. Settling can as well happen later.
+PREPARE_PATIENCE = 120
+SETTLE_PATIENCE = 1
+
+_rendering: set[int] = set()
+"""The `session_uid`s of the scenes being rendered: more than one, with the sequencer's strips."""
+_census: list[object] = [None]
+
+
+def _begin(scene: Any) -> None:
+    if has_role(scene, Role.HELPER):
+        return
+    if not _rendering:
+        notices.told.clear()
+    _end(scene.session_uid)
+    if not _rendering:
+        cleanup.sweep()
+    _rendering.add(scene.session_uid)
+    setup.prepare(scene)
+    for helper in with_role(bpy.data.scenes, Role.HELPER):
+        job = setup.jobs.get(helper.session_uid)
+        if job and scene_settings(job.scene).render_device == "WGPU":
+            try:
+                device_for(job.scene)
+            except SplatError as error:
+                notices.tell(str(error))
+                helpers.blind(helper)
+
+
+def _end(uid: int) -> None:
+    _rendering.discard(uid)
+    for scene in [scene for scene in bpy.data.scenes if scene.session_uid == uid]:
+        setup.settle(scene)
+    for helper_uid in studios.keys() - setup.jobs.keys():
+        del studios[helper_uid]
+
+
+def _on_render_init(scene: Any, *_: object) -> None:
+    main_thread.run(partial(_begin, scene), PREPARE_PATIENCE)
+
+
+def _on_render_end(scene: Any, *_: object) -> None:
+    main_thread.run(partial(_end, scene.session_uid), SETTLE_PATIENCE)
+
+
+def _on_update(scene: Any, _depsgraph: Any) -> None:
+    if _rendering or not cleanup.has_additions():
+        return
+    census = scene.session_uid, len(scene.objects), len(bpy.data.objects), len(bpy.data.scenes)
+    if census != _census[0]:
+        _census[0] = census
+        cleanup.sweep()
+
+
+def _on_save(*_: object) -> None:
+    if not _rendering:
+        cleanup.sweep()
+
+
+def _on_new_state(*_: object) -> None:
+    """After loading or undoing, which may bring back the file as it was in mid-render."""
+    _rendering.clear()
+    for state in (setup.jobs, setup.built, studios):
+        state.clear()
+    for uid in [scene.session_uid for scene in bpy.data.scenes]:
+        _end(uid)
+
+
+def register(undo: ExitStack) -> None:
+    handlers = bpy.app.handlers
+    main_thread.register(undo)
+    add_classes(undo, SplatEngine)
+    undo.callback(mesh_shader.cache_clear)
+    undo.callback(studios.clear)
+    add_handler(undo, handlers.render_init, _on_render_init)
+    add_handler(undo, handlers.depsgraph_update_post, _on_update)
+    add_handler(undo, handlers.save_pre, _on_save)
+    for event in (handlers.render_complete, handlers.render_cancel):
+        add_handler(undo, event, _on_render_end)
+    for event in (handlers.load_post, handlers.undo_post, handlers.redo_post):
+        add_handler(undo, event, _on_new_state)

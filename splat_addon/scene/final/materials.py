@@ -1,0 +1,126 @@
+"""Reads from materials and worlds the little that compositing must know of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+type Color = tuple[float, float, float]
+
+BLACK = (0.0, 0.0, 0.0)
+WHITE = (1.0, 1.0, 1.0)
+FROSTED = 0.5
+"""The roughness at which glass no longer shows what is behind it."""
+
+
+@dataclass(frozen=True)
+class Surface:
+    """What a material lets through from behind. What a texture decides counts as opaque."""
+
+    clear: float = 0.0
+    tint: Color = WHITE
+    refracts: bool = False
+    """The engine shows glass as opaque, with its own idea of what is behind."""
+    holdout: bool = False
+
+
+def surface_of(material: Any, engine: str) -> Surface:
+    if material is None:
+        return Surface()
+    if engine == "BLENDER_WORKBENCH":
+        return Surface(1 - material.diffuse_color[3])
+    output = _output(material, engine)
+    return _shader(output.inputs["Surface"], ()) if output else Surface()
+
+
+def flat_color(scene: Any, view_layer: Any) -> Color | None:
+    """The world's colour as the camera sees it, unless that may differ by pixel or by frame."""
+    engine = scene.render.engine
+    if engine == "BLENDER_WORKBENCH":
+        world = scene.world
+        return None if _is_animated(world) else _scaled(world.color if world else BLACK, 1)
+    world = view_layer.world_override or scene.world
+    if world is None:
+        return BLACK
+    output = _output(world, engine)
+    if output is None or _is_animated(world) or _is_animated(world.node_tree):
+        return None
+    shader = _source(output.inputs["Surface"])
+    if shader is None or shader.type != "BACKGROUND" or output.inputs["Volume"].is_linked:
+        return None
+    if any(socket.is_linked for socket in shader.inputs):
+        return None
+    strength = shader.inputs["Strength"].default_value
+    if engine == "CYCLES":
+        strength *= scene.cycles.film_exposure * (
+            view_layer.use_sky and world.cycles_visibility.camera
+        )
+    return _scaled(shader.inputs["Color"].default_value, strength)
+
+
+def _shader(socket: Any, groups: tuple[Any, ...]) -> Surface:
+    """What arrives at a shader input, which lies inside these group nodes."""
+    node = _source(socket)
+    match node and node.type:
+        case "HOLDOUT":
+            return Surface(holdout=True)
+        case "BSDF_TRANSPARENT":
+            return Surface(1, _scaled(_value(node, "Color", WHITE), 1))
+        case "BSDF_GLASS" | "BSDF_REFRACTION":
+            return _glass(node, "Color", 1)
+        case "BSDF_PRINCIPLED":
+            if weight := _value(node, "Transmission Weight", 0) * (1 - _value(node, "Metallic", 0)):
+                return _glass(node, "Base Color", weight)
+            return Surface(1 - _value(node, "Alpha", 1))
+        case "MIX_SHADER":
+            return _mixed(node, *(_shader(branch, groups) for branch in node.inputs[1:]))
+        case "GROUP" if node.node_tree:
+            index = list(node.outputs).index(socket.links[0].from_socket)
+            ends = (end for end in node.node_tree.nodes if getattr(end, "is_active_output", False))
+            return next((_shader(end.inputs[index], (*groups, node)) for end in ends), Surface())
+        case "GROUP_INPUT" if groups:
+            index = list(node.outputs).index(socket.links[0].from_socket)
+            return _shader(groups[-1].inputs[index], groups[:-1])
+        case "REROUTE":
+            return _shader(node.inputs[0], groups)
+    return Surface()
+
+
+def _glass(node: Any, color: str, weight: float) -> Surface:
+    clarity = min(1, max(0, 2 - _value(node, "Roughness", 0) / FROSTED))
+    return Surface(weight * clarity, _scaled(_value(node, color, WHITE), 1), refracts=True)
+
+
+def _mixed(node: Any, first: Surface, second: Surface) -> Surface:
+    driver = _source(node.inputs[0])
+    refracts = first.refracts or second.refracts
+    if driver is None:
+        share = min(1, max(0, node.inputs[0].default_value))
+        clears = first.clear * (1 - share), second.clear * share
+        tint = (second if clears[1] > clears[0] else first).tint
+        return Surface(sum(clears), tint, refracts, (second if share > 0.5 else first).holdout)
+    # The usual ways to build glass: a camera ray that meets it squarely takes one side.
+    if driver.type in ("FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH"):
+        return second if node.inputs[0].links[0].from_socket.name == "Is Camera Ray" else first
+    return Surface()
+
+
+def _output(owner: Any, engine: str) -> Any:
+    tree = owner.node_tree
+    return tree and tree.get_output_node("CYCLES" if engine == "CYCLES" else "EEVEE")
+
+
+def _source(socket: Any) -> Any:
+    links = socket.links
+    return links[0].from_node if links and not links[0].is_muted else None
+
+
+def _value(node: Any, name: str, if_linked: Any) -> Any:
+    socket = node.inputs[name]
+    return if_linked if socket.is_linked else socket.default_value
+
+
+def _is_animated(block: Any) -> bool:
+    return block is not None and block.animation_data is not None
+
+
+def _scaled(color: Any, factor: float) -> Color:
+    return color[0] * factor, color[1] * factor, color[2] * factor

@@ -1,0 +1,126 @@
+"""Nodes that share each pixel out between the surfaces in it, and find the splats before each.
+
+The engine gives one colour and one unfiltered depth for a pixel. At an edge, that colour holds
+something from before the splats and something from behind them. So the pixel is taken apart into a
+*front* part, its nearest surface, and a *back* part, which is the world or a further mesh.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from . import passes
+from .nodes import Value, add_node
+from .passes import NOTHING
+
+SPREAD = 3
+BLURRED_SPREAD = 64
+"""How many pixels a mesh may cover beyond those that have its depth."""
+NEIGHBOURS = 4
+"""The radius, in pixels, from which the colours on either side of an edge are taken."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A premultiplied colour."""
+
+    color: Value
+    alpha: Value
+
+    def __add__(self, other: "Layer") -> "Layer":
+        return Layer(self.color + other.color, self.alpha + other.alpha)
+
+    def __mul__(self, factor: Value) -> "Layer":
+        return Layer(self.color * factor, self.alpha * factor)
+
+
+@dataclass(frozen=True)
+class Part:
+    share: Value
+    """Of the pixel's area. `picture` and `splats` are multiplied by it already."""
+    picture: Layer
+    splats: Layer
+
+
+def split(
+    picture: Value, depth: Value, ours: dict[str, Value], world: Layer, blurred: bool
+) -> tuple[Part, Part]:
+    """The front and back parts of a `picture` rendered on transparent film."""
+    holdout_depth, pane_depth, holdout, _ = ours[passes.STAND_INS].channels
+    depth = depth.math("LOGARITHM", depth, 2).at_most(holdout_depth)
+    filled = _or_else(_or_else(depth, pane_depth), depth.least_within(SPREAD))
+    if blurred:
+        filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
+    nearest, furthest = filled.least_within(1), filled.greatest_within(1)
+    layers = _Layers(ours)
+    near, far = layers.before(nearest), layers.before(furthest)
+
+    covered = picture.alpha.clamped()
+    # The share of the meshes that lies at the furthest depth: first as the depths nearby suggest.
+    guess = ((_smoothed(filled) - nearest) / (furthest - nearest)).clamped()
+    beyond, far_color = _far_mesh(picture / covered, covered, near.alpha, far.alpha, guess)
+    far_mesh = Layer(far_color * (beyond * covered), beyond * covered)
+    near_mesh = Layer(picture - far_mesh.color, covered - far_mesh.alpha)
+
+    open_share = (1 - covered - holdout).at_least(0)
+    back_share = open_share + far_mesh.alpha
+    front_share = 1 - back_share
+    back_splats = far * far_mesh.alpha + layers.total * open_share
+    return (
+        Part(front_share, near_mesh, near * front_share),
+        Part(back_share, far_mesh + world * open_share, back_splats),
+    )
+
+
+class _Layers:
+    def __init__(self, ours: dict[str, Value]) -> None:
+        self._fronts = [Layer(ours[name], ours[name].alpha) for name in passes.FRONTS]
+        self.total = Layer(ours[passes.TOTAL], ours[passes.TOTAL].alpha)
+        starts, ends = ours[passes.STARTS].channels, ours[passes.ENDS].channels
+        self._spans = list(zip(starts, ends, strict=True))
+
+    def before(self, depth: Value) -> Layer:
+        tree: Any = depth.socket.id_data
+        shares = [
+            Value(add_node(tree, "ShaderNodeMapRange", [depth, start, end]).outputs[0])
+            for start, end in self._spans
+        ]
+        result = self.total * shares[-1]
+        for front, share, next_share in zip(self._fronts, shares, shares[1:], strict=False):
+            result += front * (share - next_share)
+        return result
+
+
+def _far_mesh(
+    color: Value, covered: Value, near: Value, far: Value, guess: Value
+) -> tuple[Value, Value]:
+    """The share and the colour of a further mesh, where splats lie between it and a nearer one.
+
+    `near` and `far` are the splats' opacity before each. Round the pixel, a line is fitted to the
+    meshes' colour against that opacity. It gives the colours of both, and so how they are mixed.
+    """
+    between = (far - near).at_least(0)
+    opacity = near + between * guess
+    # Pixels on the edge are mixed themselves, so they count only where there are no others.
+    weight = ((1 - between / far) ** 8 + 0.02) * covered
+    sums = (color * weight).with_alpha(weight).blurred(NEIGHBOURS)
+    moments = (color * (weight * opacity)).with_alpha(weight * opacity).blurred(NEIGHBOURS)
+    squares = (weight * opacity * opacity).blurred(NEIGHBOURS).channels[0]
+    count = sums.alpha
+    mean_color, mean = sums / count, moments.alpha / count
+    variance = (squares / count - mean * mean).at_least(0)
+    slope = (moments / count - mean_color * mean) / (variance + 1e-4)
+    contrast = slope * between
+    from_near = color - mean_color - slope * (near - mean)
+    doubt = mean_color.dot(mean_color) * 0.01 + 1e-6
+    share = ((from_near.dot(contrast) + doubt * guess) / (contrast.dot(contrast) + doubt)).clamped()
+    far_color = (color + contrast * (1 - share)).at_least(0).at_most(color / share)
+    return share * (between * 50).clamped(), far_color
+
+
+def _or_else(depth: Value, other: Value) -> Value:
+    return (depth > NOTHING - 1).mix(depth, other)
+
+
+def _smoothed(value: Value) -> Value:
+    """Over 3×3 pixels."""
+    return value.through("CompositorNodeFilter", 0.75, "Soften").channels[0]

@@ -1,0 +1,27 @@
+"""The passes that our engine hands to the node group. Colours are premultiplied and as captured."""
+
+from math import log2
+
+from ...render.layers import FAR
+from .plan import Plan
+
+TOTAL = "Combined"
+"""All splats; or, where the plan is direct, the finished picture."""
+FRONTS = ("Front 1", "Front 2", "Front 3")
+"""The first of four layers, the first two, and the first three."""
+STARTS = "Starts"
+ENDS = "Ends"
+"""The depths, as log₂, at which each layer starts and ends."""
+STAND_INS = "Stand-ins"
+"""What the engine does not tell: the log₂ depths of holdouts and of half-transparent panes, the
+share that holdouts cover, and the opacity of the splats that show through glass."""
+SUMS = "Sums"
+"""Depth, mask, holdout and alpha, each summed by the splats' weights."""
+
+NOTHING = log2(FAR)
+"""The log₂ depth of a pixel with nothing in it."""
+
+
+def extra_passes(plan: Plan) -> list[str]:
+    layers = [*FRONTS, STARTS, ENDS, STAND_INS] if plan.meshes else []
+    return [*layers, SUMS] if plan.needs_sums else layers

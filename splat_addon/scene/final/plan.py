@@ -1,0 +1,114 @@
+"""Decides, before a render, how little work will do for one view layer."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import bpy
+
+from ..settings import scene_settings
+from . import survey
+from .materials import Color, flat_color
+
+NEUTRAL = "Standard"
+
+
+class Backdrop(Enum):
+    CLEAR = auto()
+    """The film is transparent."""
+    PICTURE = auto()
+    """The engine's picture shows nothing but the world."""
+    RENDERED = auto()
+    """A helper scene renders the world alone."""
+
+
+@dataclass(frozen=True)
+class Display:
+    """The colour management under which scans keep their captured colours."""
+
+    transform: str = NEUTRAL
+    look: str = "None"
+    exposure: float | None = 0.0
+    """None where it is animated."""
+    gamma: float | None = 1.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    meshes: bool
+    """Something may hide splats, so they come in layers, and the engine's film is transparent."""
+    backdrop: Backdrop | Color
+    display: Display
+    blurred: bool
+    """The edges of meshes may be wide, from depth of field or motion blur."""
+    passes: frozenset[str]
+    """The node's outputs that are in use."""
+    holdouts: bool
+    """Some scan may be a holdout."""
+
+    @property
+    def needs_engine(self) -> bool:
+        return self.meshes or self.backdrop is Backdrop.PICTURE
+
+    @property
+    def needs_sums(self) -> bool:
+        return self.holdouts or bool(self.passes & {"Splat Depth", "Splat Mask"})
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether our engine can make the finished picture, and spare the compositor all work."""
+        return (
+            not (self.needs_engine or self.passes or self.holdouts)
+            and self.display == Display()
+            and bpy.data.colorspace.working_space == "Linear Rec.709"
+        )
+
+
+def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) -> Plan:
+    """For a view layer of `scene`, on its way into the picture of the scene `output`."""
+    objects = list(survey.rendered_objects(scene, view_layer))
+    meshes = any(map(survey.may_hide_splats, objects))
+    backdrop: Backdrop | Color = Backdrop.CLEAR
+    if not scene.render.film_transparent:
+        textured = Backdrop.RENDERED if meshes else Backdrop.PICTURE
+        backdrop = flat_color(scene, view_layer) or textured
+    blurred = meshes and (
+        has_motion_blur(scene, view_layer)
+        or any(has_depth_of_field(scene, camera) for camera in cameras(scene))
+    )
+    holdouts = any(
+        obj.is_holdout or obj.holdout_get(view_layer=view_layer)
+        for obj in objects
+        if obj.type != "MESH" or obj.modifiers
+    )
+    return Plan(meshes, backdrop, _display(output, scene), blurred, passes, holdouts)
+
+
+def cameras(scene: Any) -> list[Any]:
+    found = [scene.camera, *(marker.camera for marker in scene.timeline_markers)]
+    return [camera for camera in found if camera is not None]
+
+
+def has_motion_blur(scene: Any, view_layer: Any) -> bool:
+    render = scene.render
+    return bool(
+        render.use_motion_blur
+        and view_layer.use_motion_blur
+        and render.engine != "BLENDER_WORKBENCH"
+    )
+
+
+def has_depth_of_field(scene: Any, camera: Any) -> bool:
+    allowed = scene.render.engine != "BLENDER_WORKBENCH" or scene.display.shading.use_dof
+    return bool(allowed and camera.type == "CAMERA" and camera.data.dof.use_dof)
+
+
+def _display(output: Any, scene: Any) -> Display:
+    settings = output.render.image_settings
+    overridden = settings.color_management == "OVERRIDE" and not settings.has_linear_colorspace
+    view = (settings if overridden else output).view_settings
+    if scene_settings(scene).as_light or view.view_transform == "False Color":
+        return Display()
+    if output.animation_data is not None and not overridden:
+        return Display(view.view_transform, view.look, None, None)
+    return Display(view.view_transform, view.look, view.exposure, view.gamma)

@@ -1,0 +1,146 @@
+"""Rasterises the scene's meshes, roughly: without hair, displacement or cut-outs."""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import gpu
+import numpy as np
+from mathutils import Matrix
+
+from ...cloud.cloud import Floats
+from ...render import Camera
+from ...render.layers import FAR
+from ...render.source import glsl
+from ..gather import draws_splats
+from ..viewport.programs import drawing
+from ..visibility import visible_instances
+from .materials import Surface, surface_of
+
+# Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
+MOST_INSTANCES = 50_000
+MOST_FACES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The triangles of one mesh that have one surface."""
+
+    batch: gpu.types.GPUBatch
+    surface: Surface
+
+
+type Placed = tuple[Piece, Matrix]
+
+
+def gather_pieces(depsgraph: Any, engine: str) -> list[Placed]:
+    meshes: dict[object, list[Piece]] = {}
+    placed, faces = [], 0
+    for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
+        if obj.type != "MESH" or not (obj.visible_camera and owner.visible_camera):
+            continue
+        materials = tuple(slot.material for slot in obj.material_slots) or (None,)
+        holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
+        key = obj.data.as_pointer(), materials, holdout
+        if key not in meshes:
+            surfaces = [
+                Surface(holdout=True) if holdout else surface_of(m, engine) for m in materials
+            ]
+            wanted = faces + len(obj.data.polygons) <= MOST_FACES or set(surfaces) != {Surface()}
+            meshes[key] = _pieces(obj.data, surfaces) if wanted and not draws_splats(obj) else []
+            faces += len(obj.data.polygons) if wanted else 0
+        placed += [(piece, entry.matrix_world.copy()) for piece in meshes[key]]
+    return placed
+
+
+def is_holdout(obj: Any, depsgraph: Any) -> bool:
+    """By its own setting or by a collection's."""
+    scene = depsgraph.scene.original
+    layers = [scene.view_layers[0]]
+    if scene.background_set:
+        layers = [layer for layer in scene.background_set.view_layers if layer.use]
+    return bool(obj.is_holdout or any(obj.original.holdout_get(view_layer=x) for x in layers[:1]))
+
+
+def rasterise(
+    placed: list[Placed], camera: Camera, surfaces: list[Surface], scale: int = 1
+) -> Floats:
+    """(height, width, 3) of the nearest piece: depth, facing, and its index in `surfaces`."""
+    (width, height), (fx, fy), (cx, cy) = camera.size, camera.focal, camera.center
+    size = width * scale, height * scale
+    color = gpu.types.GPUTexture(size, format="RGBA32F")
+    depth = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
+    target: Any = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=color)
+    view = Matrix(camera.axes).to_4x4() @ Matrix.Translation([-x for x in camera.eye])
+    numbers = {surface: number for number, surface in enumerate(surfaces)}
+    shader: Any = mesh_shader()
+    with target.bind(), drawing("NONE", "LESS", write_depth=True):
+        target.clear(color=(float(FAR), 1, 0, 0), depth=1)
+        shader.bind()
+        lens = 2 * fx / width, 2 * fy / height, 2 * cx / width - 1, 2 * cy / height - 1
+        shader.uniform_float("lens", lens)
+        for piece, matrix in placed:
+            number = numbers[piece.surface]
+            shader.uniform_float("range", (camera.near, camera.far, camera.orthographic, number))
+            shader.uniform_float("view_from_object", view @ matrix)
+            piece.batch.draw(shader)
+    return np.asarray(color.read()).ravel("K").reshape(size[1], size[0], 4)[..., :3]
+
+
+@cache
+def mesh_shader() -> gpu.types.GPUShader:
+    varyings: Any = gpu.types.GPUStageInterfaceInfo("splat_mesh")
+    varyings.smooth("VEC3", "view_position")
+    varyings.smooth("VEC3", "view_normal")
+    info = gpu.types.GPUShaderCreateInfo()
+    info.push_constant("MAT4", "view_from_object")
+    info.push_constant("VEC4", "lens")
+    info.push_constant("VEC4", "range")
+    info.vertex_in(0, "VEC3", "position")
+    info.vertex_in(1, "VEC3", "normal")
+    info.vertex_out(varyings)
+    info.fragment_out(0, "VEC4", "result")
+    info.vertex_source(glsl("final/mesh.vert.glsl"))
+    info.fragment_source(glsl("final/mesh.frag.glsl"))
+    return gpu.shader.create_from_info(info)
+
+
+def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:
+    triangles = mesh.loop_triangles
+    if not triangles:
+        return []
+    points = _read(mesh.attributes["position"].data, "vector", np.float32, 3)
+    vertices = _read(mesh.attributes[".corner_vert"].data, "value", np.int32, 1)[:, 0]
+    corners = _read(triangles, "loops", np.int32, 3)
+    kinds = list(dict.fromkeys(surfaces))
+    kind_of = np.zeros(len(corners), int)
+    if len(kinds) > 1:
+        slots = _read(triangles, "material_index", np.int32, 1)[:, 0]
+        kind_of = np.take([kinds.index(surface) for surface in surfaces], slots, mode="clip")
+    pieces = []
+    for kind, surface in enumerate(kinds):
+        chosen = corners[kind_of == kind]
+        if surface.refracts:
+            batch = points[vertices], _read(mesh.corner_normals, "vector", np.float32, 3), chosen
+        else:  # only glass needs normals
+            batch = points, points, vertices[chosen]
+        pieces += [Piece(_batch(*batch), surface)] if len(chosen) else []
+    return pieces
+
+
+def _batch(positions: Any, normals: Any, triangles: Any) -> gpu.types.GPUBatch:
+    layout = gpu.types.GPUVertFormat()
+    for name in ("position", "normal"):
+        layout.attr_add(id=name, comp_type="F32", len=3, fetch_mode="FLOAT")
+    vertices = gpu.types.GPUVertBuf(layout, len(positions))
+    vertices.attr_fill("position", positions)
+    vertices.attr_fill("normal", normals)
+    indices = gpu.types.GPUIndexBuf(type="TRIS", seq=triangles)
+    return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
+
+
+def _read(items: Any, member: str, dtype: Any, width: int) -> Any:
+    values = np.empty((len(items), width), dtype)
+    items.foreach_get(member, values.reshape(-1))
+    return values

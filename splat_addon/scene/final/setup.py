@@ -1,0 +1,159 @@
+"""Makes a scene ready for one render, and puts back what that borrowed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from . import compositors, group, helpers, passes, survey, wiring
+from .hider import hide_points
+from .loans import lend, repay
+from .nodes import add_node
+from .owned import Role, has_role, mark, with_role
+from .plan import Backdrop, Plan, make_plan
+
+# Custom properties, saved in .blend files: a group's scenes, and a mark on a view layer.
+SCENE, SPLATS, WORLD = "splats_scene", "splats_helper", "splats_world"
+ADDED_DEPTH = "splats_added_depth"
+
+
+@dataclass(frozen=True)
+class Job:
+    """What our engine renders in one helper scene."""
+
+    output: Any
+    """The scene being rendered, which sets the picture's size."""
+    scene: Any
+    view_layer: Any
+    plan: Plan
+
+
+jobs: dict[int, Job] = {}
+"""By the helper's `session_uid`, for the length of a render."""
+built: dict[int, object] = {}
+"""What each group's nodes were made for, by its `session_uid`."""
+
+
+def connect(output: Any, roots: list[Any], scans: dict[Any, list[Any]]) -> dict[Any, Job]:
+    """Gives every rendered picture with scans in it our node. Returns each group's job."""
+    by_layer = defaultdict(list)
+    for source in wiring.sources(roots, output):
+        if source.scene in scans:
+            by_layer[source.scene, source.layer].append(source.node)
+    found: dict[Any, Job] = {}
+    for (scene, view_layer), sources in by_layer.items():
+        ours = _group_for(scene, sources, taken=found)
+        nodes = [wiring.attach(source, ours) for source in sources]
+        if all(node.mute for node in nodes):
+            continue
+        used = frozenset().union(*map(wiring.passes_in_use, nodes))
+        found[ours] = Job(output, scene, view_layer, make_plan(output, scene, view_layer, used))
+        _build(ours, found[ours])
+    return found
+
+
+def prepare(output: Any) -> None:
+    scans = survey.scans_by_scene()
+    if output.render.use_compositing:
+        roots = compositors.ensure(output) if output in scans else compositors.trees(output)
+    else:
+        roots = compositors.substitute(output) if output in scans else []
+    if not (roots and scans):
+        return
+    found = connect(output, roots, scans)
+    if _skip_engine(output, roots, list(found.values())):
+        scans[output] = []
+    for ours, job in found.items():
+        jobs[ours[SPLATS].session_uid] = job
+        for scan in scans[job.scene]:
+            hide_points(scan, job.scene.render.engine)
+        _start_helpers(ours, job, roots[0])
+        if job.plan.meshes and job.plan.backdrop is not Backdrop.CLEAR:
+            lend(output, job.scene.render, "film_transparent", True)
+            if job.scene.render.engine == "CYCLES":
+                lend(output, job.scene.cycles, "film_transparent_glass", False)
+
+
+def settle(output: Any) -> None:
+    """Undoes all of `prepare` that was for one render only."""
+    for helper in with_role(bpy.data.scenes, Role.HELPER):
+        job = jobs.get(helper.session_uid)
+        if helper.view_layers[0].use and (job is None or job.output == output):
+            helpers.rest(helper)
+            jobs.pop(helper.session_uid, None)
+    roots = compositors.trees(output)
+    repay(output)
+    for tree in roots:
+        if has_role(tree, Role.TEMPORARY):
+            compositors.remove(tree)
+        else:
+            for node in with_role(tree.nodes, Role.TEMPORARY):
+                tree.nodes.remove(node)
+
+
+def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Job]) -> Any:
+    for node in filter(None, map(wiring.node_after, sources)):
+        ours = node.node_tree
+        if ours.get(SCENE) == scene and ours not in taken and ours.library is None:
+            return ours
+    ours = group.new_group()
+    ours[SCENE] = scene
+    return ours
+
+
+def _build(ours: Any, job: Job) -> None:
+    plan, view_layer = job.plan, job.view_layer
+    wanted = {SPLATS: ".Splats"} | ({WORLD: ".World"} if plan.backdrop is Backdrop.RENDERED else {})
+    for key, name in wanted.items():
+        if ours.get(key) is None:
+            ours[key] = helpers.new_helper(name)
+            built.pop(ours.session_uid, None)
+    if plan.meshes and not view_layer.use_pass_z:
+        view_layer.use_pass_z = view_layer[ADDED_DEPTH] = True
+        built.pop(ours.session_uid, None)
+    purpose = plan, job.output.session_uid, view_layer.name, job.scene.render.engine
+    if built.get(ours.session_uid) != purpose:
+        helpers.offer_passes(ours[SPLATS], passes.extra_passes(plan))
+        inputs = group.Inputs(job.output, job.scene, view_layer.name, ours[SPLATS], ours.get(WORLD))
+        group.build(ours, plan, inputs)
+        built[ours.session_uid] = purpose
+
+
+def _start_helpers(ours: Any, job: Job, root: Any) -> None:
+    shows = {SPLATS: helpers.show_splats}
+    if job.plan.backdrop is Backdrop.RENDERED:
+        shows[WORLD] = helpers.show_world
+    for key, show in shows.items():
+        show(ours[key], job.scene, job.view_layer)
+        if not compositors.STACKED:  # 5.2 does not look into groups for scenes to render
+            mark(add_node(root, "CompositorNodeRLayers", scene=ours[key]), Role.TEMPORARY)
+
+
+def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:
+    """Mutes the Render Layers node if all that the engine would render is a plain world."""
+    sources = list(wiring.sources(roots, output))
+    if len(found) != 1 or len(sources) != 1 or found[0].plan.needs_engine:
+        return False
+    node = sources[0].node
+    if not (
+        found[0].scene == output
+        and node.type == "R_LAYERS"
+        and wiring.feeds_only(node, wiring.node_after(node))
+        and sum(layer.use for layer in output.view_layers) == 1
+        and output.render.image_settings.file_format != "OPEN_EXR_MULTILAYER"
+        and not _has_frame_scripts()
+    ):
+        return False
+    lend(output, node, "mute", True)
+    if found[0].plan.is_direct and all(map(compositors.is_plain, roots)):
+        lend(output, output.render, "compositor_device", "CPU")  # spares a trip to the GPU and back
+    return True
+
+
+def _has_frame_scripts() -> bool:
+    """Other code's frame handlers must be called with the user's scene, which takes its engine."""
+    handlers = bpy.app.handlers
+    package = __name__.removesuffix(".scene.final.setup")
+    scripts = (*handlers.frame_change_pre, *handlers.frame_change_post)
+    return any(not getattr(script, "__module__", "").startswith(package) for script in scripts)

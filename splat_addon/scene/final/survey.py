@@ -1,0 +1,70 @@
+"""What a scene holds, as far as that is known before anything is evaluated."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import bpy
+
+from ..settings import object_settings, scene_settings
+from .owned import Role, has_role
+
+UNSEEN = {"ARMATURE", "CAMERA", "EMPTY", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
+"""The types of object that never show in a render."""
+
+
+def scans_by_scene() -> dict[Any, list[Any]]:
+    """The scans that each scene may render: its own, and those that it instances in any way."""
+    scans: list[Any] = [x for x in bpy.data.objects if x.users and object_settings(x).enabled]
+    users = bpy.data.user_map() if scans else {}
+    found: dict[Any, list[Any]] = defaultdict(list)
+    for scan in scans:
+        seen, unvisited = {scan}, [scan]
+        while unvisited:
+            block = unvisited.pop()
+            new = {user for user in users[block] - seen if _shows(user, block)}
+            seen |= new
+            unvisited += new
+        for block in seen:
+            if isinstance(block, bpy.types.Scene) and scene_settings(block).use_render:
+                found[block].append(scan)
+    return dict(found)
+
+
+def rendered_objects(scene: Any, view_layer: Any) -> Iterator[Any]:
+    """All that may be in some frame, with those of background scenes and instanced collections."""
+    yield from _with_instances(view_layer.objects, set())
+    while scene := scene.background_set:
+        yield from _with_instances(scene.objects, set())
+
+
+def may_hide_splats(obj: Any) -> bool:
+    """Whether Blender's engine may have something of this object to show."""
+    if obj.type == "LIGHT":
+        return bool(obj.visible_camera)
+    if any(map(_is_users, obj.modifiers)):
+        return True
+    return obj.type not in UNSEEN and not object_settings(obj).enabled
+
+
+def _is_users(modifier: Any) -> bool:
+    return not has_role(getattr(modifier, "node_group", None), Role.HIDER)
+
+
+def _with_instances(objects: Iterable[Any], collections: set[Any]) -> Iterator[Any]:
+    for obj in objects:
+        if obj.hide_render and obj.animation_data is None:
+            continue
+        yield obj
+        collection = obj.instance_collection
+        if collection is not None and collection not in collections:
+            collections.add(collection)
+            yield from _with_instances(collection.all_objects, collections)
+
+
+def _shows(user: Any, block: Any) -> bool:
+    types = bpy.types
+    if isinstance(block, types.Scene):
+        return getattr(user, "background_set", None) == block and not has_role(user, Role.HELPER)
+    carriers = types.Object, types.Collection, types.GeometryNodeTree, types.ParticleSettings
+    return isinstance(user, (*carriers, types.Scene)) and not has_role(user, Role.HELPER)

@@ -1,0 +1,56 @@
+"""The panels for final renders: the scene's, and each scan's."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from ..scene import storage
+from ..scene.hooks import add_classes
+from ..scene.settings import object_settings, scene_settings
+
+
+class SPLAT_PT_render(bpy.types.Panel):
+    bl_label = "Splats"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "render"
+
+    @classmethod
+    def poll(cls, _context: Any) -> bool:
+        return any(map(storage.holds_splats, bpy.data.pointclouds))
+
+    def draw_header(self: Any, context: Any) -> None:
+        self.layout.prop(scene_settings(context.scene), "use_render", text="")
+
+    def draw(self: Any, context: Any) -> None:
+        settings = scene_settings(context.scene)
+        column = self.layout.column()
+        column.use_property_split, column.active = True, settings.use_render
+        for name in ("as_light", "render_device", "blur_samples"):
+            column.prop(settings, name)
+        row = self.layout.row(align=True)
+        row.operator("splat.add_render_setup", icon="NODE_COMPOSITING")
+        row.operator("splat.add_render_setup", text="Save Passes as EXR").file_output = True
+        self.layout.operator("splat.remove_render_setup", icon="X")
+
+
+class SPLAT_PT_object_render(bpy.types.Panel):
+    bl_label = "Render"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_parent_id = "SPLAT_PT_object"
+
+    def draw(self: Any, context: Any) -> None:
+        settings = object_settings(context.object)
+        column = self.layout.column()
+        column.use_property_split, column.active = True, settings.enabled
+        column.prop(settings, "mask")
+        if bpy.app.version >= (5, 3, 0):
+            row = column.row()
+            row.active = context.scene.render.engine == "CYCLES"
+            row.prop(settings, "lights_scene")
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, SPLAT_PT_render, SPLAT_PT_object_render)

@@ -1,0 +1,133 @@
+"""Small scenes under a camera that looks along +z, and their renders as arrays."""
+
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+import reference
+from mathutils import Matrix
+from PIL import Image
+
+from splat_addon.cloud import SH_C0, Cloud
+from splat_addon.render import Camera
+from splat_addon.scene.importing import add_scan
+
+bpy.utils.expose_bundled_modules()
+import OpenImageIO  # noqa: E402
+
+SIZE = (96, 64)
+CAMERA = Camera.look_at((0, 0, -4), (0, 0, 0), (0, -1, 0), 50, SIZE)
+WORKBENCH, EEVEE, CYCLES = "BLENDER_WORKBENCH", "BLENDER_EEVEE", "CYCLES"
+
+
+def stage(scene, engine=WORKBENCH, world=(0, 0, 0)):
+    """Flat shading, the Standard view transform, and Blender's twin of CAMERA."""
+    render = scene.render
+    render.engine, render.dither_intensity = engine, 0
+    render.resolution_x, render.resolution_y = SIZE
+    scene.view_settings.view_transform = "Standard"
+    scene.display.shading.light = "FLAT"
+    scene.eevee.taa_render_samples = 16
+    scene.cycles.samples, scene.cycles.use_denoising = 64, False
+    scene.cycles.use_adaptive_sampling = False
+    scene.camera = add_camera(scene)
+    scene.world = bpy.data.worlds.new("World")
+    scene.world.color = world
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*world, 1)
+    return scene
+
+
+def add_camera(scene, camera=CAMERA):
+    obj = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    scene.collection.objects.link(obj)
+    turn = Matrix(np.transpose(camera.axes) * (1, -1, -1)).to_4x4()
+    obj.matrix_world = Matrix.Translation(camera.eye) @ turn
+    obj.data.lens = camera.focal[0] * 36 / camera.size[0]
+    return obj
+
+
+def add_upright(cloud, name="Scan"):
+    """A scan whose own axes are the world's."""
+    scan = add_scan(bpy.context, cloud, name)
+    scan.rotation_euler = (0, 0, 0)
+    return scan
+
+
+def sheet(color, z=0.0, half=3.0, count=40, opacity=1.0):
+    """A square of splats of one colour, which faces the camera."""
+    x, y = np.meshgrid(*[np.linspace(-half, half, count)] * 2)
+    n, step = x.size, 2 * half / (count - 1)
+    return Cloud(
+        positions=np.column_stack([x.ravel(), y.ravel(), np.full(n, z)]).astype("f4"),
+        scales=np.tile(np.float32([step, step, 1e-4]), (n, 1)),
+        rotations=np.tile(np.float32([1, 0, 0, 0]), (n, 1)),
+        opacities=np.full(n, opacity, "f4"),
+        sh=np.tile((np.float32(color) - 0.5) / SH_C0, (n, 1, 1)).astype("f4"),
+    )
+
+
+def add_card(color, location=(0, 0, 0), size=1.0, rotation=(0, 0, 0.3)):
+    """A square mesh that glows in one linear colour in every engine."""
+    bpy.ops.mesh.primitive_plane_add(size=size, location=location, rotation=rotation)
+    material = bpy.data.materials.new("Card")
+    material.diffuse_color = (*color, 1)
+    inputs = material.node_tree.nodes["Principled BSDF"].inputs
+    inputs["Base Color"].default_value = (0, 0, 0, 1)
+    inputs["Specular IOR Level"].default_value = 0
+    inputs["Emission Color"].default_value = (*color, 1)
+    inputs["Emission Strength"].default_value = 1
+    card = bpy.context.active_object
+    card.data.materials.append(material)
+    return card
+
+
+def shader_of(card):
+    return card.active_material.node_tree.nodes["Principled BSDF"]
+
+
+def shoot(scene=None, linear=False, **options):
+    """F12, as RGBA with the top row first: as displayed, or else scene-linear."""
+    scene = scene or bpy.context.scene
+    settings = scene.render.image_settings
+    settings.file_format, settings.color_mode = "OPEN_EXR" if linear else "PNG", "RGBA"
+    with tempfile.TemporaryDirectory() as folder:
+        scene.render.filepath = f"{folder}/still"
+        bpy.ops.render.render(write_still=True, scene=scene.name, **options)
+        (path,) = Path(folder).iterdir()
+        return read(path)
+
+
+def read(path):
+    if path.suffix == ".exr":
+        return OpenImageIO.ImageBuf(str(path)).get_pixels()
+    return np.asarray(Image.open(path).convert("RGBA")) / 255
+
+
+def read_channels(path):
+    """Of a multilayer EXR, by name."""
+    file, channels, part = OpenImageIO.ImageInput.open(str(path)), {}, 0
+    while file.seek_subimage(part, 0):
+        pixels = np.moveaxis(file.read_image("float"), -1, 0)
+        channels |= dict(zip(file.spec().channelnames, pixels, strict=True))
+        part += 1
+    return channels
+
+
+def expected(cloud, camera=CAMERA, matrix=None, limits=None):
+    return reference.render([(cloud, np.eye(4) if matrix is None else matrix)], camera, limits)
+
+
+def encode(light):
+    light = np.maximum(light, 0)
+    return np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def decode(color):
+    color = np.maximum(color, 0)
+    return np.where(color < 0.04045, color / 12.92, ((color + 0.055) / 1.055) ** 2.4)
+
+
+def over(splats, backdrop):
+    """Premultiplied splats over a displayed picture or colour."""
+    return splats[..., :3] + (1 - splats[..., 3:]) * np.asarray(backdrop)[..., :3]

@@ -6,9 +6,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 import reference
-from mathutils import Matrix
 from PIL import Image
 
+from splat_addon.bench.final import add_camera
 from splat_addon.cloud import SH_C0, Cloud
 from splat_addon.render import Camera
 from splat_addon.scene.importing import add_scan
@@ -31,20 +31,11 @@ def stage(scene, engine=WORKBENCH, world=(0, 0, 0)):
     scene.eevee.taa_render_samples = 16
     scene.cycles.samples, scene.cycles.use_denoising = 64, False
     scene.cycles.use_adaptive_sampling = False
-    scene.camera = add_camera(scene)
+    scene.camera = add_camera(scene, CAMERA)
     scene.world = bpy.data.worlds.new("World")
     scene.world.color = world
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*world, 1)
     return scene
-
-
-def add_camera(scene, camera=CAMERA):
-    obj = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
-    scene.collection.objects.link(obj)
-    turn = Matrix(np.transpose(camera.axes) * (1, -1, -1)).to_4x4()
-    obj.matrix_world = Matrix.Translation(camera.eye) @ turn
-    obj.data.lens = camera.focal[0] * 36 / camera.size[0]
-    return obj
 
 
 def add_upright(cloud, name="Scan"):

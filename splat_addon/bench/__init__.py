@@ -1,0 +1,1 @@
+"""Times the renderer, and its peers."""

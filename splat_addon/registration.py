@@ -1,6 +1,9 @@
 """Enables the add-on. Every step leaves its undoing on one stack, which disabling unwinds."""
 
+import atexit
 from contextlib import ExitStack
+
+import bpy
 
 from .operators import import_scan, playblast, render_setup, select_scan
 from .render import shutdown
@@ -27,6 +30,10 @@ def register() -> None:
         undo.callback(shutdown)
         for module in MODULES:
             module.register(undo)
+        if bpy.app.module:
+            # The application disables add-ons before it closes the GPU. The module does not.
+            atexit.register(unregister)
+            undo.callback(atexit.unregister, unregister)
         _registered.append(undo.pop_all())
 
 

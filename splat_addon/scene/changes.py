@@ -17,14 +17,23 @@ class Changes:
         self.reset()
 
     def reset(self) -> None:
-        self.latest = self.scene = self._start = next(self._stamps)
-        """The stamps of the last change of any kind, and of the last that was not to a camera."""
+        self._start = next(self._stamps)
+        self.scene = self._start
+        """The stamp of the last change to anything but a camera."""
+        self._layout = self._start
+        self._objects: dict[int, tuple[int, str]] = {}
         self._geometry: dict[int, int] = {}
         self._followed: set[int] = set()
 
     def geometry(self, block: bpy.types.ID) -> int:
         """The stamp of the last change that may have touched an object's or its data's geometry."""
         return self._geometry.get(block.session_uid, self._start)
+
+    def objects_since(self, stamp: int) -> dict[int, str] | None:
+        """The uids and names of the objects changed since, unless a scene or collection was too."""
+        if self._layout > stamp:
+            return None
+        return {uid: name for uid, (when, name) in self._objects.items() if when > stamp}
 
     def is_followed(self, data: bpy.types.PointCloud) -> bool:
         """Whether `geometry` holds for a render too, which can see what the viewport did not."""
@@ -38,12 +47,17 @@ class Changes:
         )
 
     def note(self, depsgraph: bpy.types.Depsgraph) -> None:
-        self.latest = stamp = next(self._stamps)
+        stamp = next(self._stamps)
         update: Any
         for update in depsgraph.updates:
             block = update.id.original
-            if not _moves_only_a_camera(block):
-                self.scene = stamp
+            if _moves_only_a_camera(block):
+                continue
+            self.scene = stamp
+            if isinstance(block, bpy.types.Object):
+                self._objects[block.session_uid] = stamp, block.name
+            elif isinstance(block, bpy.types.Scene | bpy.types.Collection):
+                self._layout, self._objects = stamp, {}
             if update.is_updated_geometry:
                 self._geometry[block.session_uid] = stamp
         self._followed = {

@@ -17,6 +17,9 @@ from .visibility import visible_instances
 KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
 
+type Name = tuple[int, int, int]
+"""Of a geometry within one walk: the uids of its owner and its object, and its address."""
+
 
 @dataclass(frozen=True)
 class Source:
@@ -50,7 +53,7 @@ class Gatherer:
 
     def walk(
         self, depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None
-    ) -> Iterator[tuple[Any, Hashable, Source | None]]:
+    ) -> Iterator[tuple[Any, Name, Source | None]]:
         """Yields each visible instance, a name for its geometry, and its source if we draw it."""
         sources: dict[Hashable, Source | None] = {}
         shown: defaultdict[int, list[Claim]] = defaultdict(list)
@@ -76,6 +79,19 @@ class Gatherer:
         self._instances = instances
         if pairs != self._pairs:
             self._pairs, self._collection = pairs, Collection(pairs)
+
+    def follow(self, depsgraph: bpy.types.Depsgraph, obj: Any) -> Source | None:
+        """Updates a scan that has no instances. None if it has changed too much for that."""
+        source = self._source(depsgraph, obj, obj)
+        if source is None:
+            return None
+        uid = obj.original.session_uid
+        instance = self._instances.get(((uid, uid, id(source.claim.upload.data)), 1))
+        if instance is None:
+            return None
+        cache.hold(uid, [source.claim])
+        instance.place(obj.matrix_world, source.look)
+        return source
 
     def _place(self, key: Hashable, matrix: Any, look: Look) -> Instance:
         instance = self._instances.get(key)

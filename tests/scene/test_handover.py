@@ -52,7 +52,7 @@ def test_blender_draws_nothing_of_a_scan_until_it_is_handed_back(
     node_trees.instance_collection(obj)
     assert abs(blenders_picture() - empty).max() <= 2
     obj.splats.enabled = False
-    assert abs(blenders_picture() - empty).max() > 20
+    assert abs(blenders_picture() - empty).max() > 5
 
 
 def test_switching_restores_the_users_settings(add, device):

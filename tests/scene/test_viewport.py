@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import bpy
 import gpu
+import node_trees
 import numpy as np
 import pytest
 import reference
@@ -188,6 +189,44 @@ def test_a_camera_move_never_walks_the_instances(add, screen, scene, device, mon
     screen.eye.location.y = 0.5
     assert reference.psnr(screen.redraw(), screen.expected()) > 45
     assert device.uploads == uploads
+
+
+def test_moving_one_object_needs_no_walk(add, screen, monkeypatch):
+    obj, card = add(500), add_card(10, 32, 36, 14)
+    screen.redraw()
+    monkeypatch.delattr(Gatherer, "walk")
+    obj.location.y, card.location.x = 0.2, 20 * 3.6 / 96
+    expected = screen.expected(limits_at(slice(15, 35), slice(31, 51)))
+    assert reference.psnr(screen.redraw(), expected) > 45
+
+
+def instance_positions(collection):
+    return sorted((data.bounds.tolist(), each.record) for data, each in collection.pairs)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_survey_follows_any_animation_as_a_fresh_walk_does(add, scene, device, viewport, seed):
+    rng = np.random.default_rng(seed)
+    scans = [add(5, seed=number) for number in range(4)]
+    node_trees.shift(scans[3])
+    bpy.ops.object.empty_add()
+    scans[0].parent = bpy.context.active_object
+    others = [scans[0].parent, node_trees.instance_collection(scans[1])]
+    others += [node_trees.scatter(scans[2], as_instance=bool(seed)), add_card(0, 9, 9, 0)]
+    survey = Survey(device)
+    for _ in range(40):
+        obj = (scans + others)[rng.integers(8)]
+        for path, value in ("hide_viewport", rng.random() < 0.3), ("location", rng.random(3)):
+            if rng.random() < 0.6:
+                setattr(obj, path, value)
+                obj.keyframe_insert(path, frame=rng.integers(6))
+        obj.splats.opacity = rng.random()
+        for frame in rng.integers(6, size=2):
+            scene.frame_set(frame)
+            depsgraph, fresh = bpy.context.evaluated_depsgraph_get(), Survey(device)
+            for each in survey, fresh:
+                each.refresh(depsgraph, viewport.space)
+            assert instance_positions(survey.collection) == instance_positions(fresh.collection)
 
 
 def test_moving_and_copying_a_scan_compile_and_upload_nothing(add, screen, scene, device):

@@ -28,8 +28,8 @@ class Rectangle(NamedTuple):
 
 def world_corners(bounds: ArrayLike, matrices: ArrayLike) -> Floats:
     """(m, 8, 3) corners that enclose (n, 2, 3) local least and greatest points under (n, 4, 4)."""
-    rows = np.array(matrices, np.float32).reshape(-1, 4, 4)
-    local = _corners(np.array(bounds, np.float32).reshape(-1, 2, 3))
+    rows = np.asarray(matrices, np.float32).reshape(-1, 4, 4)
+    local = _corners(np.asarray(bounds, np.float32).reshape(-1, 2, 3))
     world: Floats = local @ rows[:, :3, :3].transpose(0, 2, 1) + rows[:, None, :3, 3]
     if len(world) <= MOST_BOXES:
         return world

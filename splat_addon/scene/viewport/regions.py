@@ -87,7 +87,7 @@ class Regions:
                     yield region, ours
 
     def keep_house(self) -> None:
-        """Frees closed regions, and does what a draw handler may not: talk to the user."""
+        """Frees closed regions, and brings the panels up to date."""
         shown = list(self.shown())
         self.open = {region.as_pointer(): ours for region, ours in shown}
         for region, ours in shown:
@@ -97,9 +97,6 @@ class Regions:
         if readings != self._readings or self.untold:
             self._readings = readings
             _redraw_panels()
-        if self.untold:
-            _tell(self.untold)
-            self.untold = []
         if not self.open:
             self.clear()
 
@@ -152,6 +149,10 @@ def _stop(timer: Callable[[], float | None]) -> None:
 
 def _keep_house() -> float | None:
     regions.keep_house()
+    # A draw handler may not open a pop-up.
+    if regions.untold:
+        _tell(regions.untold)
+        regions.untold = []
     return meter.INTERVAL if regions.open else None
 
 

@@ -27,7 +27,7 @@ from splat_addon.scene.viewport.regions import regions
 SIZE = 96, 64
 PLAIN = Display()
 ORANGE = (1.0, 0.6, 0.2)
-OUTLINED = Display(outline=(ORANGE, ORANGE))
+OUTLINED = Display(outlines=True, active_color=ORANGE, selected_color=ORANGE)
 
 
 class Screen:
@@ -164,6 +164,20 @@ def test_a_meshs_outline_stays_visible(add, screen):
     assert abs(screen.redraw(OUTLINED, drawn)[32, 48] - ORANGE).max() > 0.1
     card.select_set(True)
     assert screen.redraw(OUTLINED, drawn)[32, 48] == pytest.approx(ORANGE, abs=0.03)
+
+
+def test_the_cursor_and_the_origin_show_through_a_scan(add, screen):
+    add(2000, size=0.2)
+    shown = screen.redraw(replace(OUTLINED, cursor=(0, 0, 0), origin=(0.6, 0.3, 0)))
+    assert shown[24, 64] == pytest.approx(ORANGE, abs=0.03)
+    assert shown[33, 57, 0] > 0.8 > 0.5 > shown[33, 57, 1]
+
+
+def test_the_backdrop_is_the_themes_background(viewport):
+    gradients = bpy.context.preferences.themes[0].view_3d.space.gradients
+    with bpy.context.temp_override(area=viewport.area, region=viewport.region):
+        backdrop = display_of(bpy.context).backdrop
+    assert backdrop == pytest.approx(gradients.high_gradient[:], abs=0.02)
 
 
 def test_a_still_view_only_shows_its_last_picture(add, screen):

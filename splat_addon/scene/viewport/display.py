@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 type Rgb = tuple[float, float, float]
+type Point = tuple[float, float, float]
 
 GAMMA = 2.2
 """Blender takes its overlays, which we draw among, from linear light to the screen by this."""
@@ -34,18 +35,27 @@ _depth_settings = attrgetter(
 @dataclass(frozen=True)
 class Display:
     overlays: bool = True
-    """Whether the depth buffer can hold wires, such as the grid, as well as surfaces."""
     xray: float | None = None
     """The opacity of everything, if X-Ray is on. Then nothing hides anything."""
     has_depth: bool = True
     """Whether Blender has filled the depth buffer."""
     backdrop: Rgb = (0, 0, 0)
     """The background as the screen shows it; black where it is not known."""
-    outline: tuple[Rgb, Rgb] | None = None
-    """The theme's colours for the active object and other selected ones, if they are outlined."""
+    outlines: bool = False
+    """Whether selected objects are outlined."""
+    active_color: Rgb = (1, 1, 1)
+    selected_color: Rgb = (1, 1, 1)
+    cursor: Point | None = None
+    origin: Point | None = None
+    """Where the 3D cursor and the active object's origin are marked, in the world."""
     pixel_size: float = 1
     depth_state: Hashable = None
     """Changes when the depth buffer may have, for another reason than the scene or the camera."""
+
+    @property
+    def has_wires(self) -> bool:
+        """Whether the depth buffer can hold wires, such as the grid, as well as surfaces."""
+        return self.overlays and self.xray is None
 
 
 def display_of(context: Any) -> Display:
@@ -53,16 +63,22 @@ def display_of(context: Any) -> Display:
     shading, overlay = space.shading, space.overlay
     theme = context.preferences.themes[0].view_3d
     overlays = overlay.show_overlays
-    mode = context.mode
-    engine = context.scene.render.engine
-    outlined = overlays and overlay.show_outline_selected and mode == "OBJECT"
+    mode, scene = context.mode, context.scene
+    engine = scene.render.engine
+    selecting = overlays and mode == "OBJECT"
+    active = context.active_object
+    has_origin = selecting and overlay.show_object_origins and active and active.select_get()
     return Display(
         overlays=overlays,
         xray=_xray(shading),
         has_depth=overlays or shading.type != "RENDERED" or engine in ENGINES_WITH_DEPTH,
-        backdrop=_backdrop(shading, theme, context.scene.world),
-        outline=(theme.object_active[:], theme.object_selected[:]) if outlined else None,
-        pixel_size=context.preferences.system.pixel_size,
+        backdrop=_backdrop(shading, theme, scene.world),
+        outlines=selecting and overlay.show_outline_selected,
+        active_color=theme.object_active[:],
+        selected_color=theme.object_selected[:],
+        cursor=scene.cursor.location[:] if overlays and overlay.show_cursor else None,
+        origin=active.matrix_world.translation[:] if has_origin else None,
+        pixel_size=context.preferences.system.pixel_size or 1,
         # A sculpting stroke changes the mesh without telling the depsgraph.
         depth_state=object() if "SCULPT" in mode else (mode, engine, _depth_settings(space)),
     )
@@ -89,6 +105,7 @@ def _backdrop(shading: bpy.types.View3DShading, theme: Any, world: Any) -> Rgb:
     elif shading.type == "SOLID" and shading.background_type == "WORLD" and world:
         color = world.color
     else:
-        color = theme.space.gradients.high_gradient.from_srgb_to_scene_linear()
+        # Without the copy, Blender converts a colour that it has not yet read.
+        color = theme.space.gradients.high_gradient.copy().from_srgb_to_scene_linear()
     red, green, blue = (min(max(value, 0), 1) ** (1 / GAMMA) for value in color[:])
     return red, green, blue

@@ -6,6 +6,7 @@
 
 #include "viewport/blend.lib.glsl"
 #include "viewport/depth.lib.glsl"
+#include "viewport/markers.lib.glsl"
 
 bool is_inside(ivec2 pixel, ivec4 area)
 {
@@ -26,7 +27,7 @@ vec2 scan_outline(ivec2 pixel, vec3 own, float limit)
   vec2 outline = vec2(0.0, NO_LIMIT);
   float nearest = own.z > 0.5 ? min(limit, own.x) : limit;
   for (int i = 0; i < 9 && own.y < 0.5; i++) {
-    vec3 other = splats_at(pixel + outline_width * ivec2(i % 3 - 1, i / 3 - 1));
+    vec3 other = splats_at(pixel + int(pixel_size + 0.5) * ivec2(i % 3 - 1, i / 3 - 1));
     if (other.y >= 0.5 && other.x + 0.02 * abs(other.x) < nearest) {
       outline = vec2(min(outline.x + 0.5, 1.0), min(outline.y, other.x));
     }
@@ -40,13 +41,14 @@ vec4 kept_outline(ivec2 pixel)
   ivec2 inner = pixel - overlays_area.xy;
   int bytes = int(texelFetch(overlays, ivec2(inner.x, overlays_area.w - 1 - inner.y), 0).r);
   vec3 drawn = vec3(bytes & 255, (bytes >> 8) & 255, bytes >> 16) / 255.0;
-  float from_active = distance(drawn, active_color.rgb);
-  float from_selected = distance(drawn, selected_color.rgb);
-  // A partly covered pixel is darker, so it is the hue that tells the two colours apart.
-  bool is_active = dot(drawn, normalize(active_color.rgb + 1.0e-6)) >
-                   dot(drawn, normalize(selected_color.rgb + 1.0e-6));
-  float cover = 1.0 - smoothstep(0.05, 0.5, is_active ? from_active : from_selected);
-  return cover * vec4(from_srgb(is_active ? active_color.rgb : selected_color.rgb), 1.0);
+  // A partly covered pixel is darker, so it is the hue that tells which colour it has, if either.
+  vec3 hue = normalize(drawn + 1.0e-6);
+  float like_active = dot(hue, normalize(active_color + 1.0e-6));
+  float like_selected = dot(hue, normalize(selected_color + 1.0e-6));
+  vec3 color = like_active > like_selected ? active_color : selected_color;
+  float cover = step(0.97, max(like_active, like_selected));
+  cover *= 1.0 - smoothstep(0.05, 0.5, distance(drawn, color));
+  return cover * vec4(from_srgb(color), 1.0);
 }
 
 vec4 over(vec4 front, vec4 back)
@@ -66,10 +68,10 @@ void main()
   if (has_passes != 0) {
     vec3 own = splats_at(pixel);
     depth = own.z > 0.0 ? own.x : NO_LIMIT;
-    if (outline_width > 0) {
+    if (has_outlines != 0) {
       float limit = is_limited ? texelFetch(limits, pixel - limits_area.xy, 0).r : NO_LIMIT;
       vec2 outline = scan_outline(pixel, own, limit);
-      light = over(outline.x * vec4(from_srgb(active_color.rgb), 1.0), light);
+      light = over(outline.x * vec4(from_srgb(active_color), 1.0), light);
       depth = min(depth, outline.y);
     }
   }
@@ -78,6 +80,11 @@ void main()
   }
   if (is_inside(pixel, overlays_area)) {
     light = over(kept_outline(pixel) * color.a, light);
+  }
+  vec4 offsets = (vec4(pixel, pixel) + 0.5 - markers) / pixel_size;
+  if (min(length(offsets.xy), length(offsets.zw)) < 18.0) {
+    vec4 origin = origin_marker(offsets.zw, from_srgb(active_color));
+    light = over(over(origin, cursor_marker(offsets.xy)) * color.a, light);
   }
   result = light;
   gl_FragDepth = is_limited || has_passes == 0 ? 0.0 :

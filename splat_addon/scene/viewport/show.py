@@ -1,0 +1,90 @@
+"""Lays the splats' picture over what Blender has drawn."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import gpu
+from mathutils import Vector
+
+from ...render import Camera, Limits, Picture
+from .boxes import Rectangle
+from .display import Display, Point
+from .programs import ScreenPass, drawing
+from .readback import Row
+
+NOWHERE = Rectangle(0, 0, 0, 0)
+OFF_SCREEN = (-1e4, -1e4)
+
+
+@dataclass(frozen=True)
+class Underlay:
+    """What has been read back of Blender's own drawing, and from where."""
+
+    limits: Limits | None = None
+    limits_area: Rectangle | None = None
+    overlays: gpu.types.GPUTexture | None = None
+    overlays_area: Rectangle | None = None
+
+
+class Show:
+    def __init__(self) -> None:
+        constants = {
+            "depth_terms": "VEC4",
+            "limits_area": "IVEC4",
+            "overlays_area": "IVEC4",
+            "backdrop": "VEC4",
+            "markers": "VEC4",
+            "active_color": "VEC3",
+            "pixel_size": "FLOAT",
+            "selected_color": "VEC3",
+            "has_passes": "INT",
+            "has_outlines": "INT",
+        }
+        images = ("colors", "passes", "limits", "overlays")
+        self._pass = ScreenPass("show", images, constants, depth=True)
+
+    def draw(
+        self,
+        picture: Picture,
+        camera: Camera,
+        terms: Row,
+        display: Display,
+        underlay: Underlay,
+        outlines: bool,
+    ) -> None:
+        images: dict[str, Any] = {
+            **picture.images,
+            "limits": underlay.limits and underlay.limits.image,
+        }
+        colors = images["color"].texture
+        # Every sampler needs a texture, also one that goes unread.
+        textures = {
+            name: images[name].texture if images.get(name) else colors
+            for name in ("passes", "limits")
+        }
+        with drawing("ALPHA_PREMULT", "LESS_EQUAL" if display.has_wires else "NONE"):
+            self._pass.draw(
+                {"colors": colors, "overlays": underlay.overlays or colors, **textures},
+                depth_terms=terms,
+                limits_area=underlay.limits_area or NOWHERE,
+                overlays_area=underlay.overlays_area or NOWHERE,
+                backdrop=(*display.backdrop, display.xray or 1),
+                markers=(*_pixel(camera, display.cursor), *_pixel(camera, display.origin)),
+                active_color=display.active_color,
+                pixel_size=display.pixel_size,
+                selected_color=display.selected_color,
+                has_passes="passes" in images,
+                has_outlines=outlines,
+            )
+
+
+def _pixel(camera: Camera, point: Point | None) -> tuple[float, float]:
+    if point is None:
+        return OFF_SCREEN
+    offset = Vector(point) - Vector(camera.eye)
+    x, y, z = (offset.dot(axis) for axis in camera.axes)
+    if not camera.orthographic:
+        if z < camera.near:
+            return OFF_SCREEN
+        x, y = x / z, y / z
+    return camera.center[0] + camera.focal[0] * x, camera.center[1] + camera.focal[1] * y

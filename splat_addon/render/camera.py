@@ -48,7 +48,7 @@ class Camera:
         near: float = 0.1,
     ) -> Self:
         """A pinhole camera whose `lens`, in mm, is for a 36 mm sensor across the width."""
-        forward = np.subtract(target, eye, dtype=float)
+        forward = np.asarray(target, float) - np.asarray(eye, float)
         right = np.cross(forward, np.asarray(up, float))
         if not np.linalg.norm(forward) > 0:
             raise SplatError("The camera's eye and target are the same point.")

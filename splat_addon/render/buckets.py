@@ -1,0 +1,30 @@
+"""Deals a list into 256 buckets, in order. The radix sort and the tiles' bins are both this."""
+
+from .devices import Binding
+from .devices.base import MOST_GROUPS
+from .order import Order
+from .scratch import Scratch
+from .source import stage
+
+BLOCK = 2048
+"""Items for each workgroup; see shaders/blocks.lib.glsl."""
+LONGEST_LIST = BLOCK * MOST_GROUPS
+
+
+def deal(scratch: Scratch, shaders: str, order: Order, **bindings: Binding) -> None:
+    """Runs the pair of shaders whose names begin with `shaders`, and the sums between them."""
+    blocks = max(-(-order.most // BLOCK), 1)
+    bindings.update(
+        pairs=order.pairs,
+        list_length=order.length,
+        counts=scratch.buffer("counts", "uint", 256 * blocks),
+        offsets=scratch.buffer("offsets", "uint", 256 * blocks),
+        totals=scratch.buffer("totals", "uint", 256),
+    )
+    for name, groups in (
+        (f"{shaders}_count", blocks),
+        ("offsets", 256),
+        (f"{shaders}_scatter", blocks),
+    ):
+        shader = stage(f"{name}.comp.glsl", defines=(f"BLOCK {BLOCK}u",))
+        scratch.device.dispatch(shader, (groups, 1), **bindings)

@@ -1,0 +1,72 @@
+"""The sort that needs no compute shader: NumPy on a background thread.
+
+The threads see only arrays, never the GPU or Blender.
+"""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .devices import Device
+from .devices.base import UPLOAD_GRAIN
+from .keys import invalid_key
+from .order import Order
+from .source import stage
+
+SORT_THREADS = 4
+
+# Blender uploads only floats. Those count exactly only to 2²⁴, and a driver may flush the denormal
+# ones that small integers look like. With this bit set, every slot's bits are an ordinary float.
+_AS_FLOAT = np.uint32(1 << 30)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Shared by all views, and used for nothing else, so a sort never waits behind a file."""
+    return ThreadPoolExecutor(SORT_THREADS, thread_name_prefix="splat-sort")
+
+
+def shutdown() -> None:
+    """Ends the sort threads. The next sort starts new ones."""
+    _pool().shutdown()
+    _pool.cache_clear()
+
+
+def sort_keys(keys: NDArray[np.uint32], key_bits: int) -> NDArray[np.uint32]:
+    """The slots of the valid keys, in their stable order.
+
+    A slot and its key are sorted as one 64-bit number, so NumPy's fastest sort, which is not
+    stable and is several times faster than `argsort`, gives the stable order.
+    """
+    pairs = np.empty((len(keys), 2), np.uint32)
+    pairs[:, 0] = np.arange(len(keys), dtype=np.uint32)
+    pairs[:, 1] = keys
+    numbers = pairs.view(np.uint64).reshape(-1)
+    numbers.sort()
+    return pairs[: numbers.searchsorted(np.uint64(invalid_key(key_bits) << 32)), 0]
+
+
+type SortedSlots = tuple[NDArray[np.float32], int]
+
+
+def start_sort(device: Device, unsorted: Order, key_bits: int) -> Future[SortedSlots]:
+    """Reads the keys back and sorts them in the background. Give the result to `upload_order`."""
+    return _pool().submit(_sort_for_upload, unsorted.read_keys(device), key_bits)
+
+
+def _sort_for_upload(keys: NDArray[np.uint32], key_bits: int) -> SortedSlots:
+    slots = sort_keys(keys, key_bits)
+    padded = np.zeros((len(slots) // UPLOAD_GRAIN + 1) * UPLOAD_GRAIN, np.uint32)
+    np.bitwise_or(slots, _AS_FLOAT, out=padded[: len(slots)])
+    return padded.view(np.float32), len(slots)
+
+
+def upload_order(device: Device, result: SortedSlots) -> Order:
+    floats, count = result
+    order = Order(device.buffer("uvec2", count), device.buffer("uint", 1), count)
+    order.length.fill(count)
+    slots = device.buffer("float", len(floats), floats)
+    device.map(stage("order.map.glsl"), 0, count, portable=True, slots=slots, pairs=order.pairs)
+    return order

@@ -1,0 +1,74 @@
+"""A Cloud, packed on the GPU; shaders/stored.lib.glsl has the layout."""
+
+from functools import partial
+
+import numpy as np
+
+from ..cloud import Cloud, Floats
+from .devices import Device
+from .devices.base import UPLOAD_GRAIN
+from .source import stage
+
+SLAB = 1 << 18
+"""Splats uploaded at a time, which bounds the memory that their unpacked floats take."""
+
+
+class SplatData:
+    """Immutable, shared by all instances, and freed with its last reference."""
+
+    def __init__(self, device: Device, cloud: Cloud) -> None:
+        self.count = len(cloud)
+        self.sh_degree = cloud.sh_degree
+        self.bounds = _bounds(cloud.positions)
+        """(2, 3): the least and the greatest coordinates of the centres."""
+        buffers = [device.buffer("uvec4", self.count) for _ in range(2 + self.sh_degree)]
+        self.heads, self.tails, *self.sh_parts = buffers
+        self.nbytes = sum(buffer.nbytes for buffer in buffers)
+        with device.lock:
+            device.uploads += 1
+            self._pack(device, cloud)
+
+    def _pack(self, device: Device, cloud: Cloud) -> None:
+        planes = [cloud.positions, cloud.scales, cloud.rotations, cloud.opacities]
+        planes += list(cloud.sh.swapaxes(0, 1))
+        floats_per_splat = 11 + 3 * cloud.sh.shape[1]
+        staging = np.zeros(_padded(min(self.count, SLAB) * floats_per_splat), np.float32)
+        for first in range(0, self.count, SLAB):
+            count = min(SLAB, self.count - first)
+            end = 0
+            for plane in planes:
+                slab = plane[first : first + count]
+                staging[end : end + slab.size].reshape(slab.shape)[:] = slab
+                end += slab.size
+            self._pack_slab(device, staging[: _padded(end)], first, count)
+
+    def _pack_slab(self, device: Device, floats: Floats, first: int, count: int) -> None:
+        staged = device.buffer("float", len(floats), floats)
+        run = partial(
+            device.map,
+            first=first,
+            count=count,
+            portable=True,
+            staged=staged,
+            u_slab_first=first,
+            u_slab_count=count,
+            u_coefficients=(self.sh_degree + 1) ** 2,
+        )
+        run(stage("pack.map.glsl"), heads=self.heads, tails=self.tails)
+        for number, part in enumerate(self.sh_parts):
+            run(stage("pack_sh.map.glsl"), sh_part=part, u_part=number)
+        # Until they have run, the driver keeps every slab's floats.
+        device.finish()
+
+
+def _padded(length: int) -> int:
+    return -(-length // UPLOAD_GRAIN) * UPLOAD_GRAIN
+
+
+def _bounds(positions: Floats) -> Floats:
+    if not len(positions):
+        return np.zeros((2, 3), np.float32)
+    # Axis by axis is several times faster than reducing rows of three. NaN is passed over.
+    extremes = [[pick.reduce(axis) for axis in positions.T] for pick in (np.fmin, np.fmax)]
+    bounds: Floats = np.nan_to_num(np.array(extremes, np.float32))
+    return bounds

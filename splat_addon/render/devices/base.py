@@ -1,0 +1,189 @@
+"""What the passes ask of a GPU."""
+
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...cloud import Floats
+from ...errors import CapacityError
+from ..source import Stage
+
+GROUP_SIZE = 256
+"""Threads in every workgroup."""
+MOST_GROUPS = 65535
+"""Along one axis of a dispatch: the least that OpenGL, Vulkan and WebGPU promise."""
+QUADS_PER_INSTANCE = 1024
+"""GPUs run an instance's vertices together, so instances of four would leave them mostly idle."""
+CONSTANT_ROWS = 8
+UPLOAD_GRAIN = 16384
+"""An upload whose length is a multiple of this needs no padded copy."""
+
+CHANNELS = {"uint": 1, "uvec2": 2, "uvec4": 4, "float": 1, "vec4": 4}
+IMAGE_BYTES = {"R32F": 4, "RGBA16F": 8, "RGBA32F": 16}
+
+MAP_IN_COMPUTE = f"""
+void main() {{
+  uint index = gl_WorkGroupID.x * {GROUP_SIZE}u + gl_LocalInvocationIndex + uint(u_span.x);
+  if (index < uint(u_span.y)) {{ element(index); }}
+}}
+"""
+QUAD_CORNER = f"""
+vec2 quad_corner(uint instance, uint number) {{
+  vec2 side = vec2(float(number & 1u), float((number >> 1u) & 1u)) * 2.0 - 1.0;
+  return corner(instance * {QUADS_PER_INSTANCE}u + (number >> 2u), side);
+}}
+"""
+
+
+def quad_indices() -> NDArray[np.int32]:
+    """Two triangles for each quad of an instance."""
+    quads = 4 * np.arange(QUADS_PER_INSTANCE)[:, None]
+    return np.add(quads, [0, 1, 2, 2, 1, 3], dtype=np.int32).reshape(-1, 3)
+
+
+class Buffer(ABC):
+    """An array on the GPU, freed with its last reference."""
+
+    def __init__(self, kind: str, length: int) -> None:
+        self.kind, self.length = kind, length
+        self.nbytes = 4 * CHANNELS[kind] * length
+
+    @abstractmethod
+    def read(self, count: int) -> NDArray[np.uint32]:
+        """The first elements of a `uint` buffer: OpenGL reads no wider one. Waits for the GPU."""
+
+    @abstractmethod
+    def fill(self, value: int) -> None:
+        """Sets every element of a `uint` buffer."""
+
+
+class Image(ABC):
+    """A picture on the GPU, top row first, freed with its last reference."""
+
+    texture: Any
+    """The device's own object."""
+
+    def __init__(self, size: tuple[int, int], pixel_format: str) -> None:
+        self.size, self.format = size, pixel_format
+        self.nbytes = size[0] * size[1] * IMAGE_BYTES[pixel_format]
+
+    @abstractmethod
+    def read(self) -> Floats:
+        """As (height, width, channels). Waits for the GPU."""
+
+
+class Constants(ABC):
+    """CONSTANT_ROWS vec4s that change from frame to frame."""
+
+    @abstractmethod
+    def update(self, rows: Floats) -> None: ...
+
+
+type Binding = Buffer | Image | Constants | int | tuple[int, ...]
+
+
+class Device(ABC):
+    """Runs the shaders. Bindings are named as in a shader's pragmas; others are ignored."""
+
+    name: str
+    is_software: bool
+    largest_image: int
+
+    def __init__(self) -> None:
+        self.uploads = 0
+        """Sets of splat data uploaded."""
+        self.compiles = 0
+        self.lock = threading.RLock()
+        """Hold it to run shaders: a render thread and the viewport share their bindings."""
+        self._memory: weakref.WeakSet[Buffer | Image] = weakref.WeakSet()
+
+    @property
+    def nbytes(self) -> int:
+        """Of all buffers and images that are alive."""
+        with self.lock:
+            return sum(each.nbytes for each in self._memory)
+
+    def buffer(self, kind: str, length: int, data: Floats | None = None) -> Buffer:
+        """Only `float` and `vec4` buffers take data: Blender uploads nothing else."""
+        if length > self.longest_buffer(kind):
+            raise CapacityError(
+                f"The scene needs a buffer of {length:,} elements, "
+                f"and {self.name} holds {self.longest_buffer(kind):,} at most."
+            )
+        nbytes = 4 * CHANNELS[kind] * length
+        return self._allocate(nbytes, lambda: self._buffer(kind, max(length, 1), data))
+
+    def image(self, size: tuple[int, int], pixel_format: str, data: Floats | None = None) -> Image:
+        if max(size) > self.largest_image:
+            raise CapacityError(
+                f"The picture is {max(size):,} pixels across, "
+                f"and {self.name} draws {self.largest_image:,} at most."
+            )
+        nbytes = size[0] * size[1] * IMAGE_BYTES[pixel_format]
+        return self._allocate(nbytes, lambda: self._image(size, pixel_format, data))
+
+    def _allocate[T: Buffer | Image](self, nbytes: int, create: Callable[[], T]) -> T:
+        with self.lock:
+            try:
+                memory = create()
+            except MemoryError as error:
+                raise CapacityError(
+                    f"{self.name} is out of memory: the splats hold {self.nbytes / 1e6:,.0f} MB "
+                    f"and need {nbytes / 1e6:,.0f} MB more."
+                ) from error
+            self._memory.add(memory)
+        return memory
+
+    def map(
+        self, shader: Stage, first: int, count: int, *, portable: bool, **bindings: Binding
+    ) -> None:
+        """Calls the shader's `element(index)` for each index; it may store at that index only.
+
+        With `portable`, a device whose compute shaders can fail uses none.
+        """
+        end, step = first + count, MOST_GROUPS * GROUP_SIZE
+        for start in range(first, end, step):
+            self._map(shader, start, min(start + step, end), portable, bindings)
+
+    @abstractmethod
+    def dispatch(self, shader: Stage, groups: tuple[int, int], **bindings: Binding) -> None:
+        """Runs a compute shader. What it writes is visible to whatever runs next."""
+
+    @abstractmethod
+    def draw_quads(self, vertex: Stage, fragment: Stage, count: int, **bindings: Binding) -> None:
+        """Clears the fragment stage's images, and blends at least `count` quads over them.
+
+        The vertex stage has `corner(quad, side)` in place of `main`. Colours are premultiplied.
+        """
+
+    @abstractmethod
+    def constants(self) -> Constants: ...
+
+    @abstractmethod
+    def longest_buffer(self, kind: str) -> int: ...
+
+    @abstractmethod
+    def flush(self) -> None:
+        """Hands what has been recorded to the GPU, without waiting."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Waits until the GPU has done all that it was given."""
+
+    @abstractmethod
+    def _buffer(self, kind: str, length: int, data: Floats | None) -> Buffer:
+        """Raises MemoryError where there is no room."""
+
+    @abstractmethod
+    def _image(self, size: tuple[int, int], pixel_format: str, data: Floats | None) -> Image:
+        """Raises MemoryError where there is no room."""
+
+    @abstractmethod
+    def _map(
+        self, shader: Stage, first: int, end: int, portable: bool, bindings: dict[str, Binding]
+    ) -> None: ...

@@ -1,0 +1,43 @@
+"""GPU memory that a frame fills and the next may overwrite."""
+
+from functools import cached_property
+
+from .devices import Buffer, Constants, Device, Image
+
+
+class Scratch:
+    """Buffers by name, which grow as needed."""
+
+    def __init__(self, device: Device) -> None:
+        self.device = device
+        self._buffers: dict[str, Buffer] = {}
+        self._numbers: dict[str, int] = {}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(buffer.nbytes for buffer in self._buffers.values())
+
+    @cached_property
+    def constants(self) -> Constants:
+        return self.device.constants()
+
+    @cached_property
+    def blank(self) -> Image:
+        """To bind where a shader needs an image and will not read it."""
+        return self.device.image((1, 1), "R32F")
+
+    def buffer(self, name: str, kind: str, length: int) -> Buffer:
+        """At least this long, with whatever was in it."""
+        if name in self._buffers and self._buffers[name].length < length:
+            del self._buffers[name]  # first, so that the two never take memory together
+        if name not in self._buffers:
+            self._buffers[name] = self.device.buffer(kind, length)
+        return self._buffers[name]
+
+    def number(self, name: str, value: int) -> Buffer:
+        """A buffer that holds just this value, for shaders to read."""
+        buffer = self.buffer(name, "uint", 1)
+        if self._numbers.get(name) != value:
+            buffer.fill(value)
+            self._numbers[name] = value
+        return buffer

@@ -1,0 +1,72 @@
+"""Loads GLSL, and reads each shader's interface from its `#pragma` lines.
+
+    #include "file.lib.glsl"            expanded once
+    #pragma read|write|modify KIND NAME gives NAME_load(at) and NAME_store(at, value)
+    #pragma uniform TYPE NAME           an int, ivec2 or ivec4
+    #pragma varying flat|smooth TYPE NAME
+
+A pragma that ends in `if NAME` counts only where NAME is defined. Each device writes the load and
+store functions for its own kind of memory, so that no shader knows which device it runs on.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+SHADERS = Path(__file__).parent.parent / "shaders"
+
+_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+_PRAGMA = re.compile(r"^#pragma (.+?)(?: if (\w+))?$", re.MULTILINE)
+_COMMENT = re.compile(r"//.*")
+
+
+def glsl(*names: str) -> str:
+    """The files of `shaders/`, joined, with their includes expanded and without comments."""
+    seen: set[str] = set()
+
+    def expand(name: str) -> str:
+        if name in seen:
+            return ""
+        seen.add(name)
+        text = _COMMENT.sub("", (SHADERS / name).read_text(encoding="utf-8"))
+        return _INCLUDE.sub(lambda match: expand(match[1]), text)
+
+    return "\n".join(map(expand, names))
+
+
+@dataclass(frozen=True)
+class Resource:
+    access: str
+    kind: str
+    """A buffer's element type, an image's format, `image` to read any image, or `constants`."""
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    name: str
+    code: str
+    resources: tuple[Resource, ...]
+    uniforms: tuple[tuple[str, str], ...]
+    """Type and name."""
+    varyings: tuple[tuple[str, str, str], ...]
+    """Interpolation, type and name."""
+
+    @property
+    def outputs(self) -> tuple[Resource, ...]:
+        return tuple(resource for resource in self.resources if resource.access == "write")
+
+
+@cache
+def stage(*names: str, defines: tuple[str, ...] = ()) -> Stage:
+    """One shader stage made of these files. A define is `NAME` or `NAME VALUE`."""
+    text = glsl(*names)
+    pragmas = [line.split() for line, needs in _PRAGMA.findall(text) if needs in ("", *defines)]
+    return Stage(
+        name=names[-1].partition(".")[0],
+        code="".join(f"#define {define}\n" for define in defines) + _PRAGMA.sub("", text),
+        resources=tuple(Resource(*p) for p in pragmas if p[0] in ("read", "write", "modify")),
+        uniforms=tuple((p[1], p[2]) for p in pragmas if p[0] == "uniform"),
+        varyings=tuple((p[1], p[2], p[3]) for p in pragmas if p[0] == "varying"),
+    )

@@ -65,6 +65,7 @@ def _make(folder: Path, percent: int) -> None:
     clouds = baking.matte(garden, shadows), baking.glazed(knot, shadows)
     for name, cloud in zip(SCANS, clouds, strict=True):
         formats.write(folder / name, cloud)
+    print(f"Made {sum(map(len, clouds)):,} splats. Rendering them in Blender...", flush=True)
     stage.shoot([folder / name for name in SCANS], folder / BLEND, folder / PICTURE, percent)
 
 

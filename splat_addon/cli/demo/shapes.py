@@ -23,7 +23,7 @@ from .patches import (
 ISLAND_RADIUS = 1.75
 TREE_FOOT = np.array([-0.45, 0.35, 0.0])
 KNOT_CENTER = np.array([0.88, -0.3, 0.62])
-STATUE_CENTER = np.array([-0.62, -0.85, 0.31])
+STATUE_CENTER = np.array([-0.78, -0.8, 0.33])
 STATUE_RADIUS = 0.34
 PETALS = (0.92, 0.16, 0.34), (1.0, 0.68, 0.76)
 
@@ -171,7 +171,7 @@ def _petals(rng: Generator) -> Patches:
     """Fallen under the tree, and adrift in the air."""
     spots = _anywhere(rng, 2200) + 0.07 * UP
     fallen = spots[np.linalg.norm(spots - TREE_FOOT, axis=1) < rng.uniform(0.2, 1.5, len(spots))]
-    points = np.vstack([fallen, rng.normal((0.7, 0, 1.1), (0.75, 0.5, 0.35), (130, 3))])
+    points = np.vstack([fallen, rng.normal((0.5, 0, 1.1), (0.65, 0.5, 0.35), (130, 3))])
     normals, tangents = rng.normal(size=(2, len(points), 3))
     colors = mix(*PETALS, rng.uniform(0.4, 1, len(points)))
     return patches(points, normals + UP, tangents, (0.009, 0.006), colors)

@@ -11,12 +11,19 @@ from ... import register, unregister
 from .baking import SUNLIGHT, TO_SUN
 from .shapes import STATUE_CENTER, STATUE_RADIUS
 
-SIZE = (1280, 1024)
+SIZE = (1120, 896)
 EYE = Vector((0.6, -8.4, 2.3))
-TARGET = Vector((0.0, 0.0, 0.62))
+TARGET = Vector((0.0, 0.0, 0.58))
 # From below the horizon to overhead, as shares of the way from straight down to straight up.
-SKY = {0.29: (0.62, 0.2, 0.17), 0.39: (0.13, 0.055, 0.19), 0.53: (0.006, 0.012, 0.065)}
-SKY |= {0.75: (0.3, 0.36, 0.7)}
+SKY = {
+    0.15: (0.02, 0.05, 0.01),  # out of the picture: stands in for light off the grass
+    0.22: (0.4, 0.16, 0.1),
+    0.28: (0.8, 0.26, 0.17),
+    0.39: (0.1, 0.045, 0.17),
+    0.53: (0.005, 0.01, 0.055),
+    0.65: (0.005, 0.01, 0.055),
+    0.8: (0.3, 0.36, 0.7),
+}
 
 
 def shoot(scans: list[Path], blend: Path, picture: Path, percent: int) -> None:
@@ -31,7 +38,10 @@ def shoot(scans: list[Path], blend: Path, picture: Path, percent: int) -> None:
         _add_daylight(scene)
         _add_camera(scene)
         scene.render.engine = "CYCLES"
-        scene.cycles.samples = 32
+        # Only the statue has any noise, and the sky soon stops being sampled.
+        scene.cycles.samples, scene.cycles.adaptive_min_samples = 64, 4
+        scene.cycles.adaptive_threshold = 0.03
+        scene.cycles.sample_clamp_indirect = 1
         scene.cycles.use_denoising = False
         scene.render.resolution_x, scene.render.resolution_y = SIZE
         scene.render.resolution_percentage = percent
@@ -46,13 +56,13 @@ def _add_statue() -> None:
     bpy.ops.mesh.primitive_monkey_add(
         size=2.3 * STATUE_RADIUS,
         location=STATUE_CENTER.tolist(),
-        rotation=(radians(-24), radians(6), radians(24)),
+        rotation=(radians(-30), radians(6), radians(26)),
     )
     statue: Any = bpy.context.object
     statue.data.shade_smooth()
     statue.modifiers.new("Subdivision", "SUBSURF").levels = 2
     gold: Any = bpy.data.materials.new("Gold")
-    gold.diffuse_color = (0.9, 0.5, 0.1, 1)
+    gold.diffuse_color = (0.9, 0.46, 0.05, 1)
     inputs = gold.node_tree.nodes["Principled BSDF"].inputs
     inputs["Base Color"].default_value = gold.diffuse_color
     inputs["Metallic"].default_value = 0.6
@@ -93,4 +103,4 @@ def _add_camera(scene: Any) -> None:
     camera = scene.camera = bpy.context.object
     assert camera
     camera.rotation_euler = (TARGET - EYE).to_track_quat("-Z", "Y").to_euler()
-    scene.camera.data.lens = 60
+    scene.camera.data.lens = 58

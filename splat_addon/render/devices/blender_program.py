@@ -72,7 +72,8 @@ class Program:
         varyings: Any = gpu.types.GPUStageInterfaceInfo("varyings")
         for interpolation, kind, name in vertex.varyings:
             getattr(varyings, interpolation)(kind.upper(), name)
-        self._info.vertex_out(varyings)
+        if vertex.varyings:  # OpenGL refuses an empty block
+            self._info.vertex_out(varyings)
         self._describe_raster(
             self._declare(vertex, raster=True) + QUAD_CORNER + _QUAD_VERTEX,
             self._declare(fragment, raster=True),

@@ -1,5 +1,7 @@
 """Small scenes under a camera that looks along +z, and their renders as arrays."""
 
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -25,6 +27,7 @@ def stage(scene, engine=WORKBENCH, world=(0, 0, 0)):
     """Flat shading, the Standard view transform, and Blender's twin of CAMERA."""
     render = scene.render
     render.engine, render.dither_intensity = engine, 0
+    render.compositor_device = "CPU"  # a software driver takes seconds to compile each node group
     render.resolution_x, render.resolution_y = SIZE
     scene.view_settings.view_transform = "Standard"
     scene.display.shading.light = "FLAT"
@@ -87,6 +90,54 @@ def shoot(scene=None, linear=False, **options):
         bpy.ops.render.render(write_still=True, scene=scene.name, **options)
         (path,) = Path(folder).iterdir()
         return read(path)
+
+
+def shoot_frames(scene, folder):
+    scene.render.image_settings.file_format = "PNG"
+    scene.render.filepath = f"{folder}/"
+    bpy.ops.render.render(animation=True)
+    return [read(path) for path in sorted(Path(folder).glob("*.png"))]
+
+
+def shoot_meshes(scene, **options):
+    """Blender's own render, with no scan in it."""
+    scans = [obj for obj in scene.objects if obj.splats.enabled and not obj.hide_render]
+    for scan in scans:
+        scan.hide_render = True
+    scene.splats.use_render = False
+    picture = shoot(scene, **options)
+    for scan in scans:
+        scan.hide_render = False
+    scene.splats.use_render = True
+    return picture
+
+
+def compositor(scene):
+    if hasattr(scene, "compositor_effects"):
+        return next((effect.node_group for effect in scene.compositor_effects), None)
+    return scene.compositing_node_group
+
+
+def own_compositor(scene):
+    """A tree of the user's that inverts the picture."""
+    tree = bpy.data.node_groups.new("Mine", "CompositorNodeTree")
+    tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+    kinds = "CompositorNodeRLayers", "CompositorNodeInvert", "NodeGroupOutput"
+    layers, invert, output = map(tree.nodes.new, kinds)
+    layers.scene = scene
+    tree.links.new(layers.outputs["Image"], invert.inputs["Color"])
+    tree.links.new(invert.outputs[0], output.inputs[0])
+    if hasattr(scene, "compositor_effects"):
+        scene.compositor_effects.new("Mine").node_group = tree
+    else:
+        scene.compositing_node_group = tree
+    return tree
+
+
+def run_blender(script, *arguments):
+    """Starts a Python process that has Blender, and finds the add-on without enabling it."""
+    command = [sys.executable, "-c", f"import bpy, sys\n{script}", *map(str, arguments)]
+    return subprocess.Popen(command, cwd=Path(__file__).parent.parent)
 
 
 def read(path):

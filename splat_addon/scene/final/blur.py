@@ -1,6 +1,7 @@
 """Chooses the lens points and shutter times whose sharp pictures add up to a blurred one."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, sqrt
 from typing import Any
 
@@ -18,8 +19,11 @@ PROBES = 48
 MOST_MOVERS = 64
 PIXELS_PER_TIME = 1.5
 """A sharp splat is no thinner than this, so samples of a streak may lie as far apart."""
-AREA_PER_POINT = 3.0
+AREA_PER_POINT = 2.0
 """In square pixels of the circle of confusion."""
+FEWEST_POINTS = 6
+SHARP = 0.25
+"""A circle of confusion below this radius, in pixels, is drawn in one go, as a Gaussian."""
 GOLDEN = (sqrt(5) - 1) / 2
 OPENS_AT = {"START": 0.0, "CENTER": -0.5, "END": -1.0}
 
@@ -78,17 +82,16 @@ def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
 def points_needed(points: Points, camera: Camera, lens: Lens) -> float:
     rim = lens.seen_from(camera, *lens.radii)
     radius = _typical(_pixels(rim, points) - _pixels(camera, points)) / sqrt(2)
-    return np.pi * radius**2 / AREA_PER_POINT
+    return 0 if radius < SHARP else max(FEWEST_POINTS, np.pi * radius**2 / AREA_PER_POINT)
 
 
 def lens_camera(camera: Camera, lens: Lens, index: int, count: int) -> Camera:
-    """One of `count` cameras. Each is blurred over its own share of the aperture."""
-    if count == 1:
+    """One of `count` cameras, each slightly blurred so that they run together."""
+    if count < 3:
         return lens.softened(camera, 1)
-    # Shuffled, or the middle of the aperture would see only the start of the shutter.
-    offsets = np.random.default_rng(0).permutation(_spiral(lens, count))
-    x, y = (offsets[index] - offsets.mean(axis=0)) * sqrt(1 - 1 / count)
-    return lens.softened(lens.seen_from(camera, x, y), sqrt(1 / count))
+    softness = 0.5 / count
+    x, y = _aperture(lens.blades, lens.rotation, count)[index] * lens.radii * sqrt(1 - softness)
+    return lens.softened(lens.seen_from(camera, x, y), sqrt(softness))
 
 
 def shutter_times(render: Any, count: int) -> list[float]:
@@ -110,8 +113,23 @@ def sample_count(needed: float, most: int) -> int:
     return max(1, ceil(min(needed, most)))
 
 
-def _spiral(lens: Lens, count: int) -> list[tuple[float, float]]:
-    return [lens.point((index + 0.5) / count, index * GOLDEN % 1) for index in range(count)]
+@lru_cache(maxsize=1)
+def _aperture(blades: int, rotation: float, count: int) -> Points:
+    """(count, 2) points, right and down, with exactly the mean and spread of the unit aperture."""
+    # Shuffled, or the middle of the aperture would see only the start of the shutter.
+    order = np.random.default_rng(0).permutation(count)
+    turns = order * GOLDEN % 1
+    rims, variance = np.exp(2j * np.pi * turns), 1 / 4
+    if blades >= 3:
+        sides, along = np.divmod(turns * blades, 1)
+        starts, ends = (np.exp(2j * np.pi * (sides + step) / blades) for step in (0, 1))
+        rims = (starts + along * (ends - starts)) * np.exp(1j * rotation)
+        variance = (2 + np.cos(2 * np.pi / blades)) / 12
+    spots = rims * np.sqrt((order + 0.5) / count)
+    points = np.column_stack([spots.real, -spots.imag])
+    left, _, right = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    whitened: Points = left @ right * sqrt(count * variance)
+    return whitened
 
 
 def _pixels(camera: Camera, points: Points) -> Points:

@@ -1,7 +1,6 @@
 """Blender's render camera, with its border and its lens, as the renderer's Camera."""
 
 from dataclasses import dataclass, replace
-from math import pi
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,14 @@ from ...render import Camera
 LEAST_FOCUS = 1e-5
 
 
+def check_camera(obj: Any) -> None:
+    if obj.type != "CAMERA" or obj.data.type not in ("PERSP", "ORTHO"):
+        raise SplatError(f"Splats need a perspective or orthographic camera, unlike {obj.name}.")
+
+
 def render_camera(depsgraph: Any, obj: Any, render: Any, size: tuple[int, int]) -> Camera:
     """For an evaluated camera object, a scene's render settings and the size of the whole frame."""
-    if obj.type != "CAMERA" or obj.data.type not in ("PERSP", "ORTHO"):
-        raise SplatError(
-            f"Splats need a perspective or orthographic camera, and {obj.name} is not."
-        )
+    check_camera(obj)
     projection = obj.calc_matrix_camera(
         depsgraph,
         x=size[0],
@@ -57,16 +58,6 @@ class Lens:
         radius = length / (2 * max(dof.aperture_fstop, 1e-5))
         radii = radius / dof.aperture_ratio, radius
         return cls(radii, _focus(obj), dof.aperture_blades, dof.aperture_rotation)
-
-    def point(self, area: float, turn: float) -> tuple[float, float]:
-        """Spreads the unit square evenly over the aperture; x is right and y down."""
-        radius, angle = np.sqrt(area), 2 * pi * turn
-        point = np.exp(1j * angle)
-        if self.blades >= 3:
-            side, along = divmod(turn * self.blades, 1)
-            start, end = np.exp(2j * pi * np.array([side, side + 1]) / self.blades)
-            point = (start + along * (end - start)) * np.exp(1j * self.rotation)
-        return radius * point.real * self.radii[0], -radius * point.imag * self.radii[1]
 
     def seen_from(self, camera: Camera, x: float, y: float) -> Camera:
         """The camera at that point of the aperture. What is in focus stays where it is."""

@@ -7,6 +7,7 @@ import bpy
 from .loans import lend
 from .nodes import Value, add_node
 from .owned import Role, has_role, mark
+from .survey import first_layer
 from .wiring import is_ours
 
 STACKED = bpy.app.version >= (5, 3, 0)
@@ -28,12 +29,15 @@ def ensure(scene: Any) -> list[Any]:
             _adopt(scene, tree)
     if not trees(scene):
         _add(scene, _new_tree(scene, Role.TREE))
+    for tree in filter(is_plain, trees(scene)):
+        _show_layer(scene, tree)
     return trees(scene)
 
 
 def substitute(scene: Any) -> list[Any]:
     """For one render of a scene whose compositing is off: ours alone runs."""
     tree = _new_tree(scene, Role.TEMPORARY)
+    _show_layer(scene, tree)
     lend(scene, scene.render, "use_compositing", True)
     if STACKED:
         for effect in scene.compositor_effects:
@@ -64,6 +68,16 @@ def _new_tree(scene: Any, role: Role) -> Any:
     layers = add_node(tree, "CompositorNodeRLayers", scene=scene, location=(-400, 0))
     add_node(tree, "NodeGroupOutput", [Value(layers.outputs["Image"])], location=(300, 0))
     return tree
+
+
+def _show_layer(scene: Any, tree: Any) -> None:
+    """The one that Blender would show if there were no compositor."""
+    layer = first_layer(scene)
+    if scene.render.use_single_layer and bpy.context.scene == scene:
+        layer = bpy.context.view_layer
+    for node in tree.nodes:
+        if node.type == "R_LAYERS" and node.scene == scene and node.layer != layer.name:
+            node.layer = layer.name
 
 
 def _add(scene: Any, tree: Any) -> None:

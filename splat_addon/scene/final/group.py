@@ -76,8 +76,10 @@ def _composite(
     total = Layer(ours[passes.TOTAL], ours[passes.TOTAL].alpha)
     world = _world(group, plan, inputs, picture)
     if plan.meshes:
-        depth = _read(group, inputs.scene, inputs.layer)["Depth"]
-        front, back = split(picture, depth, ours, world, plan.blurred)
+        depth = constant(group, NO_DEPTH)
+        if plan.engine_depth:
+            depth = _read(group, inputs.scene, inputs.layer)["Depth"]
+        front, back = split(picture, depth, ours, world, plan.blurred or not plan.engine_depth)
         result, seen = _shade(blend, front) + _shade(blend, back), front.splats + back.splats
         # Glass is mostly replaced by the splats behind it, but it keeps its highlights.
         highlights = (picture - (world.color * 2).at_least(1)).at_least(0)
@@ -89,6 +91,8 @@ def _composite(
         result = Layer(blend.over(total.color, total.alpha, world.color, None), world.alpha)
         seen = total
 
+    if plan.padded:
+        result *= ours[passes.INSIDE].alpha
     results = {}
     if plan.needs_sums:
         depth, mask, holdout, weight = ours[passes.SUMS].channels

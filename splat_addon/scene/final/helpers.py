@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 
 from .owned import Role, mark
+from .survey import first_layer
 
 ENGINE = "SPLATS"
 PASSES = "splats_passes"
@@ -17,6 +18,13 @@ WORLD_SAMPLES = 16
 TIME = {
     "": ("frame_current", "frame_subframe"),
     "render": ("fps", "fps_base", "frame_map_old", "frame_map_new"),
+}
+FRAME = {
+    "render": (
+        *("resolution_x", "resolution_y", "resolution_percentage"),
+        *("use_border", "use_crop_to_border"),
+        *("border_min_x", "border_max_x", "border_min_y", "border_max_y"),
+    )
 }
 WORLD = {
     "render": (
@@ -49,7 +57,7 @@ def offer_passes(helper: Any, names: list[str]) -> None:
 def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
     _follow(helper, scene)
     _copy(helper, scene, {"render": ("use_simplify", "simplify_subdivision_render")})
-    if view_layer == next((layer for layer in scene.view_layers if layer.use), None):
+    if view_layer == first_layer(scene):
         # This brings the scene's physics along, but always shows its first layer.
         helper.background_set = scene
     else:
@@ -75,6 +83,13 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
         helper.cycles.samples = scene.cycles.samples  # adaptive sampling stops early
         helper.cycles.use_denoising = False
     _synchronise(helper)
+
+
+def render_now(helper: Any, output: Any) -> None:
+    """As the compositor would have it rendered, which it does not when only one layer is."""
+    _copy(helper, output, FRAME)
+    helper.frame_current = output.frame_current
+    bpy.ops.render.render(scene=helper.name)
 
 
 def rest(helper: Any) -> None:

@@ -33,11 +33,12 @@ class Meshes:
     passed: Floats | None
     """(height, width, 4): what glass multiplies the splats behind it by."""
     pane: Floats
+    """Stands in for the engine's depth, where that has none."""
     holdout: Floats
     holdout_cover: Floats
 
 
-def survey_meshes(placed: list[Placed], camera: Camera) -> Meshes:
+def survey_meshes(placed: list[Placed], camera: Camera, engine_depth: bool) -> Meshes:
     surfaces = list(dict.fromkeys([Surface(), *(piece.surface for piece, _ in placed)]))
     solid = [item for item in placed if item[0].surface.clear <= 0]
     clear = [item for item in placed if item[0].surface.clear > 0]
@@ -68,6 +69,8 @@ def survey_meshes(placed: list[Placed], camera: Camera) -> Meshes:
         glass = _least_nearby(_least_nearby(np.where(glazed, depth, FAR)))
         pane = np.where((depth < surface) & ~glazed, depth, FAR)
         surface = np.minimum(surface, pane)
+    if not engine_depth:
+        pane = np.minimum(surface, glass)
     return Meshes(surface, glass, passed, pane, holdout, cover)
 
 

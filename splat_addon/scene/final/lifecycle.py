@@ -9,9 +9,11 @@ import bpy
 from ...errors import SplatError
 from ..hooks import add_classes, add_handler
 from ..settings import scene_settings
-from . import cleanup, helpers, main_thread, notices, setup
+from . import cleanup, helpers, main_thread, notices, setup, survey
+from .camera import check_camera
 from .engine import SplatEngine, device_for, studios
-from .owned import Role, has_role, with_role
+from .owned import Role, has_role
+from .plan import cameras
 from .raster import mesh_shader
 
 # Seconds that the render thread waits for the main thread. Settling can as well happen later.
@@ -24,23 +26,49 @@ _census: list[object] = [None]
 
 
 def _begin(scene: Any) -> None:
-    if has_role(scene, Role.HELPER):
-        return
-    if not _rendering:
-        notices.told.clear()
     _end(scene.session_uid)
     if not _rendering:
+        notices.told.clear()
         cleanup.sweep()
+    camera = _strip_camera(scene)
     _rendering.add(scene.session_uid)
     setup.prepare(scene)
-    for helper in with_role(bpy.data.scenes, Role.HELPER):
-        job = setup.jobs.get(helper.session_uid)
-        if job and scene_settings(job.scene).render_device == "WGPU":
-            try:
-                device_for(job.scene)
-            except SplatError as error:
-                notices.tell(str(error))
-                helpers.blind(helper)
+    for helper in setup.active_helpers(scene):
+        job = setup.jobs[helper.session_uid]
+        if camera:
+            helpers.blind(helper)
+            helper.camera = camera
+        try:
+            _check(helper, job.scene)
+        except SplatError as error:
+            notices.tell(f"The render is cancelled. {error}")
+            helpers.blind(helper)
+
+
+def _check(helper: Any, scene: Any) -> None:
+    """For what would fail later, when Blender can no longer be kept from saving the frame."""
+    for camera in cameras(helper):
+        check_camera(camera)
+    if scene_settings(scene).render_device == "WGPU":
+        device_for(scene)
+
+
+def _strip_camera(scene: Any) -> Any:
+    """The camera that a strip of the scene being rendered chooses for this one, if any."""
+    for edit in [other for other in bpy.data.scenes if other.session_uid in _rendering]:
+        for strip in survey.scene_strips(edit):
+            if (
+                strip.scene == scene
+                and strip.left_handle <= edit.frame_current < strip.right_handle
+            ):
+                return strip.scene_camera
+    return None
+
+
+def _render_helpers(scene: Any) -> None:
+    for helper in setup.active_helpers(scene):
+        if helper.camera:
+            helpers.render_now(helper, scene)
 
 
 def _end(uid: int) -> None:
@@ -52,11 +80,18 @@ def _end(uid: int) -> None:
 
 
 def _on_render_init(scene: Any, *_: object) -> None:
-    main_thread.run(partial(_begin, scene), PREPARE_PATIENCE)
+    if not has_role(scene, Role.HELPER):
+        main_thread.run(partial(_begin, scene), PREPARE_PATIENCE)
+
+
+def _on_render_pre(scene: Any, *_: object) -> None:
+    if scene.render.use_single_layer and setup.jobs:
+        main_thread.run(partial(_render_helpers, scene), PREPARE_PATIENCE)
 
 
 def _on_render_end(scene: Any, *_: object) -> None:
-    main_thread.run(partial(_end, scene.session_uid), SETTLE_PATIENCE)
+    if not has_role(scene, Role.HELPER):
+        main_thread.run(partial(_end, scene.session_uid), SETTLE_PATIENCE)
 
 
 def _on_update(scene: Any, _depsgraph: Any) -> None:
@@ -89,6 +124,7 @@ def register(undo: ExitStack) -> None:
     undo.callback(mesh_shader.cache_clear)
     undo.callback(studios.clear)
     add_handler(undo, handlers.render_init, _on_render_init)
+    add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.depsgraph_update_post, _on_update)
     add_handler(undo, handlers.save_pre, _on_save)
     for event in (handlers.render_complete, handlers.render_cancel):

@@ -46,8 +46,10 @@ def split(
 ) -> tuple[Part, Part]:
     """The front and back parts of a `picture` rendered on transparent film."""
     holdout_depth, pane_depth, holdout, _ = ours[passes.STAND_INS].channels
-    depth = depth.math("LOGARITHM", depth, 2).at_most(holdout_depth)
-    filled = _or_else(_or_else(depth, pane_depth), depth.least_within(SPREAD))
+    depth = _or_else(depth.math("LOGARITHM", depth, 2).at_most(holdout_depth), pane_depth)
+    if passes.INSIDE in ours:
+        depth = ours[passes.INSIDE].alpha.mix(NOTHING, depth)
+    filled = _or_else(depth, depth.least_within(SPREAD))
     if blurred:
         filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
     nearest, furthest = filled.least_within(1), filled.greatest_within(1)

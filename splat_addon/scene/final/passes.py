@@ -17,6 +17,8 @@ STAND_INS = "Stand-ins"
 share that holdouts cover, and the opacity of the splats that show through glass."""
 SUMS = "Sums"
 """Depth, mask, holdout and alpha, each summed by the splats' weights."""
+INSIDE = "Inside"
+"""1 within the render border."""
 
 NOTHING = log2(FAR)
 """The log₂ depth of a pixel with nothing in it."""
@@ -24,4 +26,4 @@ NOTHING = log2(FAR)
 
 def extra_passes(plan: Plan) -> list[str]:
     layers = [*FRONTS, STARTS, ENDS, STAND_INS] if plan.meshes else []
-    return [*layers, SUMS] if plan.needs_sums else layers
+    return layers + [SUMS] * plan.needs_sums + [INSIDE] * (plan.padded and not plan.is_direct)

@@ -1,10 +1,12 @@
 """Decides, before a render, how little work will do for one view layer."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
 import bpy
+import gpu
 
 from ..settings import scene_settings
 from . import survey
@@ -45,6 +47,10 @@ class Plan:
     """The node's outputs that are in use."""
     holdouts: bool
     """Some scan may be a holdout."""
+    padded: bool
+    """Only a border is rendered, and the rest of the frame is empty."""
+    engine_depth: bool
+    """The engine's depth pass is used. Else our own rough one must do."""
 
     @property
     def needs_engine(self) -> bool:
@@ -81,7 +87,16 @@ def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) 
         for obj in objects
         if obj.type != "MESH" or obj.modifiers
     )
-    return Plan(meshes, backdrop, _display(output, scene), blurred, passes, holdouts)
+    return Plan(
+        meshes,
+        backdrop,
+        _display(output, scene),
+        blurred,
+        passes,
+        holdouts,
+        padded=output.render.use_border and not output.render.use_crop_to_border,
+        engine_depth=meshes and not _depth_pass_crashes(scene),
+    )
 
 
 def cameras(scene: Any) -> list[Any]:
@@ -101,6 +116,15 @@ def has_motion_blur(scene: Any, view_layer: Any) -> bool:
 def has_depth_of_field(scene: Any, camera: Any) -> bool:
     allowed = scene.render.engine != "BLENDER_WORKBENCH" or scene.display.shading.use_dof
     return bool(allowed and camera.type == "CAMERA" and camera.data.dof.use_dof)
+
+
+def _depth_pass_crashes(scene: Any) -> bool:
+    """EEVEE's does in old versions of Mesa's software Vulkan, which inlines a uniform wrongly."""
+    if scene.render.engine != "BLENDER_EEVEE":
+        return False
+    gpu.init()
+    mesa = re.match(r"llvmpipe Mesa (\d+)", gpu.platform.version_get())
+    return bool(mesa and int(mesa[1]) < 24 and gpu.platform.backend_type_get() == "VULKAN")
 
 
 def _display(output: Any, scene: Any) -> Display:

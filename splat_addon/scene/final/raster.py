@@ -1,4 +1,4 @@
-"""Rasterises the scene's meshes, roughly: without hair, displacement or cut-outs."""
+"""Rasterises the scene's meshes, roughly: without particle hair, displacement or cut-outs."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +17,7 @@ from ..gather import draws_splats
 from ..viewport.programs import drawing
 from ..visibility import visible_instances
 from .materials import Surface, surface_of
+from .survey import first_layer
 
 # Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
 MOST_INSTANCES = 50_000
@@ -38,12 +39,14 @@ def gather_pieces(depsgraph: Any, engine: str) -> list[Placed]:
     meshes: dict[object, list[Piece]] = {}
     placed, faces = [], 0
     for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
-        if obj.type != "MESH" or not (obj.visible_camera and owner.visible_camera):
+        if obj.type not in ("MESH", "CURVES") or not (obj.visible_camera and owner.visible_camera):
             continue
         materials = tuple(slot.material for slot in obj.material_slots) or (None,)
         holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
         key = obj.data.as_pointer(), materials, holdout
-        if key not in meshes:
+        if key not in meshes and obj.type == "CURVES":
+            meshes[key] = _strands(obj.data)
+        elif key not in meshes:
             surfaces = [
                 Surface(holdout=True) if holdout else surface_of(m, engine) for m in materials
             ]
@@ -57,10 +60,8 @@ def gather_pieces(depsgraph: Any, engine: str) -> list[Placed]:
 def is_holdout(obj: Any, depsgraph: Any) -> bool:
     """By its own setting or by a collection's."""
     scene = depsgraph.scene.original
-    layers = [scene.view_layers[0]]
-    if scene.background_set:
-        layers = [layer for layer in scene.background_set.view_layers if layer.use]
-    return bool(obj.is_holdout or any(obj.original.holdout_get(view_layer=x) for x in layers[:1]))
+    layers = [first_layer(shown) for shown in (scene, scene.background_set) if shown]
+    return bool(obj.is_holdout or any(obj.original.holdout_get(view_layer=x) for x in layers))
 
 
 def rasterise(
@@ -129,15 +130,26 @@ def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:
     return pieces
 
 
-def _batch(positions: Any, normals: Any, triangles: Any) -> gpu.types.GPUBatch:
+def _strands(curves: Any) -> list[Piece]:
+    if not 0 < len(curves.points) <= MOST_FACES:
+        return []
+    points = _read(curves.attributes["position"].data, "vector", np.float32, 3)
+    ends = _read(curves.curve_offset_data, "value", np.int32, 1)[1:, 0] - 1
+    starts = np.delete(np.arange(len(points), dtype=np.int32), ends)
+    lines = np.column_stack([starts, starts + 1])
+    return [Piece(_batch(points, points, lines), Surface())] if len(lines) else []
+
+
+def _batch(positions: Any, normals: Any, elements: Any) -> gpu.types.GPUBatch:
     layout = gpu.types.GPUVertFormat()
     for name in ("position", "normal"):
         layout.attr_add(id=name, comp_type="F32", len=3, fetch_mode="FLOAT")
     vertices = gpu.types.GPUVertBuf(layout, len(positions))
     vertices.attr_fill("position", positions)
     vertices.attr_fill("normal", normals)
-    indices = gpu.types.GPUIndexBuf(type="TRIS", seq=triangles)
-    return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
+    kind: Any = "TRIS" if elements.shape[1] == 3 else "LINES"
+    indices = gpu.types.GPUIndexBuf(type=kind, seq=elements)
+    return gpu.types.GPUBatch(type=kind, buf=vertices, elem=indices)
 
 
 def _read(items: Any, member: str, dtype: Any, width: int) -> Any:

@@ -20,7 +20,7 @@ ADDED_DEPTH = "splats_added_depth"
 
 @dataclass(frozen=True)
 class Job:
-    """What our engine renders in one helper scene."""
+    """What the helper scenes render for one view layer."""
 
     output: Any
     """The scene being rendered, which sets the picture's size."""
@@ -55,6 +55,10 @@ def connect(output: Any, roots: list[Any], scans: dict[Any, list[Any]]) -> dict[
 
 def prepare(output: Any) -> None:
     scans = survey.scans_by_scene()
+    for strip in survey.scene_strips(output):
+        # Its own render starts too late: one without a compositor is then already bound to a layer.
+        if strip.scene in scans:
+            compositors.ensure(strip.scene)
     if output.render.use_compositing:
         roots = compositors.ensure(output) if output in scans else compositors.trees(output)
     else:
@@ -65,7 +69,6 @@ def prepare(output: Any) -> None:
     if _skip_engine(output, roots, list(found.values())):
         scans[output] = []
     for ours, job in found.items():
-        jobs[ours[SPLATS].session_uid] = job
         for scan in scans[job.scene]:
             hide_points(scan, job.scene.render.engine)
         _start_helpers(ours, job, roots[0])
@@ -73,6 +76,11 @@ def prepare(output: Any) -> None:
             lend(output, job.scene.render, "film_transparent", True)
             if job.scene.render.engine == "CYCLES":
                 lend(output, job.scene.cycles, "film_transparent_glass", False)
+
+
+def active_helpers(output: Any) -> list[Any]:
+    uids = {uid for uid, job in jobs.items() if job.output == output}
+    return [scene for scene in bpy.data.scenes if scene.session_uid in uids]
 
 
 def settle(output: Any) -> None:
@@ -109,7 +117,7 @@ def _build(ours: Any, job: Job) -> None:
         if ours.get(key) is None:
             ours[key] = helpers.new_helper(name)
             built.pop(ours.session_uid, None)
-    if plan.meshes and not view_layer.use_pass_z:
+    if plan.engine_depth and not view_layer.use_pass_z:
         view_layer.use_pass_z = view_layer[ADDED_DEPTH] = True
         built.pop(ours.session_uid, None)
     purpose = plan, job.output.session_uid, view_layer.name, job.scene.render.engine
@@ -125,6 +133,7 @@ def _start_helpers(ours: Any, job: Job, root: Any) -> None:
     if job.plan.backdrop is Backdrop.RENDERED:
         shows[WORLD] = helpers.show_world
     for key, show in shows.items():
+        jobs[ours[key].session_uid] = job
         show(ours[key], job.scene, job.view_layer)
         if not compositors.STACKED:  # 5.2 does not look into groups for scenes to render
             mark(add_node(root, "CompositorNodeRLayers", scene=ours[key]), Role.TEMPORARY)
@@ -140,6 +149,7 @@ def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:
         found[0].scene == output
         and node.type == "R_LAYERS"
         and wiring.feeds_only(node, wiring.node_after(node))
+        and not output.render.use_single_layer
         and sum(layer.use for layer in output.view_layers) == 1
         and output.render.image_settings.file_format != "OPEN_EXR_MULTILAYER"
         and not _has_frame_scripts()

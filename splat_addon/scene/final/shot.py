@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from math import floor
 from typing import Any
 
+import numpy as np
+
 from ...cloud.cloud import Floats
 from ...render import Camera, Collection, Limits, Picture, Renderer
 from ...render.devices import Device
@@ -44,9 +46,12 @@ class Shot:
     def passes(self) -> dict[str, Floats]:
         """Each is (height, width, 4), bottom row first."""
         try:
-            return self._in_layers() if self._job.plan.meshes else self._whole()
+            found = self._in_layers() if self._job.plan.meshes else self._whole()
         finally:
             self._go_to(0, look=False)
+        if passes.INSIDE in passes.extra_passes(self._job.plan):
+            found[passes.INSIDE] = np.ones_like(found[passes.TOTAL])
+        return found
 
     def _whole(self) -> dict[str, Floats]:
         plan, device = self._job.plan, self._studio.device
@@ -63,7 +68,7 @@ class Shot:
 
     def _in_layers(self) -> dict[str, Floats]:
         pieces = gather_pieces(self._depsgraph, self._job.scene.render.engine)
-        meshes = survey_meshes(pieces, self._camera)
+        meshes = survey_meshes(pieces, self._camera, self._job.plan.engine_depth)
         sharp = not (self._moves or self._defocuses)
         cuts, fronts = find_cuts(self._read, meshes.surface, meshes.glass, exact=sharp)
         if not sharp:

@@ -31,6 +31,18 @@ def scans_by_scene() -> dict[Any, list[Any]]:
     return dict(found)
 
 
+def first_layer(scene: Any) -> Any:
+    """The view layer that stands for the scene, where Blender needs just one."""
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+
+
+def scene_strips(scene: Any) -> list[Any]:
+    """The strips by which a render of this scene renders others."""
+    editor = scene.sequence_editor
+    strips = editor.strips_all if editor and scene.render.use_sequencer else ()
+    return [x for x in strips if x.type == "SCENE" and x.scene and not x.mute]
+
+
 def rendered_objects(scene: Any, view_layer: Any) -> Iterator[Any]:
     """All that may be in some frame, with those of background scenes and instanced collections."""
     yield from _with_instances(view_layer.objects, set())

@@ -6,6 +6,7 @@ from typing import Any
 
 from .group import PASSES, THROUGH
 from .owned import Role, has_role
+from .survey import first_layer
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,9 @@ class Source:
 
 def sources(roots: list[Any], scene: Any) -> Iterator[Source]:
     """Of the compositors `roots`, which belong to `scene`, and of the groups in them."""
-    layer = next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
     for node in roots[0].nodes:
         if node.type == "GROUP_INPUT" and node.outputs[0].is_linked:
-            yield Source(node, scene, layer)
+            yield Source(node, scene, first_layer(scene))
     for tree in nested(roots):
         for node in list(tree.nodes):
             if node.type == "R_LAYERS" and node.scene and not node.mute:

@@ -1,0 +1,294 @@
+"""What a render adds to the user's file, and how that goes away."""
+
+import bpy
+import numpy as np
+import pytest
+from node_trees import instance_collection, scatter
+from reference import psnr, random_cloud, render
+from stills import (
+    CAMERA,
+    CYCLES,
+    add_card,
+    add_upright,
+    compositor,
+    decode,
+    encode,
+    expected,
+    own_compositor,
+    read,
+    run_blender,
+    shoot,
+    shoot_meshes,
+    stage,
+)
+
+from splat_addon.bench.final import add_camera
+from splat_addon.render import Camera
+from splat_addon.scene.final import setup
+
+CLOUD, OTHER = random_cloud(200, size=0.08), random_cloud(200, seed=1, size=0.08)
+PICTURE = expected(CLOUD)
+INVERTED = encode(1 - decode(PICTURE[..., :3]))
+
+
+def state(scene):
+    """All that a render may touch."""
+    tree, settings = compositor(scene), scene.render
+    return {
+        "blocks": sorted(x.name for x in (*bpy.data.scenes, *bpy.data.node_groups)),
+        "links": tree and sorted((x.from_node.name, x.to_node.name) for x in tree.links),
+        "effects": len(getattr(scene, "compositor_effects", ())),
+        "render": (settings.film_transparent, settings.use_compositing, settings.compositor_device),
+        "layers": [(layer.use_pass_z, list(layer.keys())) for layer in scene.view_layers],
+        "properties": [key for key in scene.keys() if key != "cycles"],  # noqa: SIM118
+        "modifiers": sum(len(obj.modifiers) for obj in scene.objects),
+    }
+
+
+def add_far_card():
+    return add_card((0, 0, 0), (0, 0, 3))
+
+
+def test_a_scene_without_scans_is_never_touched(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    bare = stage(bpy.data.scenes.new("Bare"))
+    bare.view_layers[0].update()
+    before = state(bare)
+    assert not shoot(bare)[..., :3].any()
+    assert state(bare) == before
+
+
+@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize("way", ["delete", "unlink", "operator"])
+def test_all_goes_away(scene, own, way):
+    stage(scene).render.compositor_device = "GPU" if way == "delete" and not own else "CPU"
+    card = add_far_card()
+    own and own_compositor(scene)
+    before = state(scene)
+    scan = add_upright(CLOUD)
+    card.hide_render = scene.render.compositor_device == "GPU"
+    assert psnr(shoot(), INVERTED if own else PICTURE) > 35
+    assert state(scene) != before
+    if way == "operator":
+        bpy.ops.splat.remove_render_setup()
+        shoot()
+    else:
+        (bpy.data.objects.remove if way == "delete" else scene.collection.objects.unlink)(scan)
+        bpy.context.view_layer.update()
+    assert state(scene) == before
+
+
+def test_a_second_render_adds_nothing(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    add_far_card()
+    shoot()
+    before = state(scene)
+    shoot()
+    assert state(scene) == before
+    assert not scene.render.film_transparent
+
+
+def test_nodes_added_after_a_render_act_on_the_splats(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    shoot()
+    tree = compositor(scene)
+    invert = tree.nodes.new("CompositorNodeInvert")
+    tree.links.new(tree.nodes["Render Layers"].outputs["Image"], invert.inputs["Color"])
+    tree.links.new(invert.outputs[0], tree.nodes["Group Output"].inputs[0])
+    assert psnr(shoot(), INVERTED) > 35
+    bpy.ops.splat.remove_render_setup()
+    assert [link.to_node for link in tree.nodes["Render Layers"].outputs[0].links] == [invert]
+
+
+def test_a_compositor_that_starts_from_its_group_input(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    add_far_card()
+    tree = own_compositor(scene)
+    tree.nodes.remove(tree.nodes["Render Layers"])
+    tree.interface.new_socket("Image", in_out="INPUT", socket_type="NodeSocketColor")
+    start = tree.nodes.new("NodeGroupInput")
+    tree.links.new(start.outputs[0], tree.nodes["Invert Color"].inputs["Color"])
+    assert psnr(shoot(), INVERTED) > 35
+
+
+def test_compositing_that_is_off_stays_off(scene):
+    stage(scene).render.use_compositing = False
+    own_compositor(scene)
+    add_upright(CLOUD)
+    links = state(scene)["links"]
+    for _ in range(2):
+        assert psnr(shoot(), PICTURE) > 50
+    assert not scene.render.use_compositing
+    assert state(scene)["links"] == links
+    scene.render.use_compositing = True
+    assert psnr(shoot(), INVERTED) > 35
+
+
+@pytest.mark.parametrize("kind", ["LINK_COPY", "FULL_COPY"])
+def test_renamed_and_copied_scenes(scene, kind):
+    stage(scene)
+    add_upright(CLOUD)
+    add_far_card()
+    shoot()
+    scene.name, scene.view_layers[0].name = "Renamed", "Also renamed"
+    bpy.ops.scene.new(type=kind)
+    copy = bpy.context.scene
+    assert copy != scene
+    add_upright(OTHER)
+    assert psnr(shoot(copy), render([(CLOUD, np.eye(4)), (OTHER, np.eye(4))], CAMERA)) > 48
+    assert psnr(shoot(scene), PICTURE) > 48
+    bpy.data.scenes.remove(scene)
+    shoot(copy)
+    assert len(bpy.data.scenes) == 2
+
+
+def two_layers(scene):
+    """CLOUD in the first layer and OTHER in the second."""
+    second = scene.view_layers.new("Second")
+    for cloud, hidden_in in ((CLOUD, second), (OTHER, scene.view_layers[0])):
+        scan, collection = add_upright(cloud), bpy.data.collections.new("Scans")
+        scene.collection.children.link(collection)
+        scene.collection.objects.unlink(scan)
+        collection.objects.link(scan)
+        hidden_in.layer_collection.children[collection.name].exclude = True
+    return second
+
+
+def test_each_view_layer_has_its_own_scans(scene):
+    second = two_layers(stage(scene))
+    tree = own_compositor(scene)
+    layers = tree.nodes.new("CompositorNodeRLayers")
+    layers.layer = second.name
+    assert psnr(shoot(), INVERTED) > 35
+    tree.links.new(layers.outputs["Image"], tree.nodes["Group Output"].inputs[0])
+    assert psnr(shoot(), expected(OTHER)) > 50
+    assert all(len(obj.users_scene) == 1 for obj in scene.objects)
+
+
+def test_the_first_layer_in_use_is_the_picture(scene):
+    two_layers(stage(scene))
+    assert psnr(shoot(), PICTURE) > 50
+    scene.view_layers[0].use = False
+    assert psnr(shoot(), expected(OTHER)) > 50
+
+
+def test_render_single_layer(scene):
+    second = two_layers(stage(scene))
+    scene.render.use_single_layer = True
+    assert psnr(shoot(), PICTURE) > 50
+    bpy.context.window.view_layer = second
+    assert psnr(shoot(), expected(OTHER)) > 50
+
+
+def test_a_scan_in_another_scene_that_the_compositor_reads(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    final = stage(bpy.data.scenes.new("Final"))
+    final.view_layers[0].update()
+    own_compositor(final).nodes["Render Layers"].scene = scene
+    assert psnr(shoot(final), INVERTED) > 35
+
+
+def test_a_scene_strip(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    edit = stage(bpy.data.scenes.new("Edit"))
+    edit.view_layers[0].update()
+    strip = edit.sequence_editor_create().strips.new_scene("Shot", scene, 1, 1)
+    assert psnr(shoot(edit), PICTURE) > 48
+    side = Camera.look_at((4, 0, 0), (0, 0, 0), (0, -1, 0), 50, CAMERA.size)
+    strip.scene_camera = add_camera(scene, side)
+    assert psnr(shoot(edit), expected(CLOUD, side)) > 48
+
+
+def test_instances(scene):
+    stage(scene)
+    scan = add_upright(CLOUD)
+    instance_collection(scan).location.x = 0.5
+    moved = np.eye(4) + 0.5 * np.eye(4, k=3)
+    assert psnr(shoot(), expected(CLOUD, matrix=moved)) > 50
+    bpy.data.objects.remove(bpy.context.object)
+    plane = scatter(scan, as_instance=True)
+    corners = [np.eye(4) + np.outer((*v.co, 0), (0, 0, 0, 1)) for v in plane.data.vertices]
+    assert psnr(shoot(), render([(CLOUD, corner) for corner in corners], CAMERA)) > 40
+
+
+@pytest.mark.parametrize("link", [False, True])
+@pytest.mark.parametrize("what", ["objects", "scenes"])
+@pytest.mark.parametrize("rendered", [False, True])
+def test_append_and_link(scene, tmp_path, link, what, rendered):
+    stage(scene).name = "Scan"
+    add_upright(CLOUD)
+    add_far_card()
+    rendered and shoot()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=link) as (_, wanted):
+        setattr(wanted, what, ["Scan"])
+    if what == "objects":
+        scene = stage(bpy.context.scene)
+        scene.collection.objects.link(wanted.objects[0])
+        add_far_card()
+    else:
+        (scene,) = wanted.scenes
+    assert psnr(shoot(scene), PICTURE) > 48
+
+
+def test_undo(scene):
+    stage(scene)
+    add_far_card()
+    bpy.ops.ed.undo_push()
+    before = state(scene)
+    add_upright(CLOUD)
+    bpy.ops.ed.undo_push()
+    shoot()
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    assert psnr(shoot(), PICTURE) > 48
+    bpy.ops.ed.undo()
+    assert state(bpy.context.scene) == before
+    bpy.ops.ed.redo()
+    bpy.ops.ed.redo()
+    assert psnr(shoot(), PICTURE) > 48
+
+
+def test_a_file_saved_in_mid_render_gets_its_settings_back(scene, tmp_path):
+    stage(scene)
+    add_upright(CLOUD)
+    add_far_card()
+    shoot()
+    before = state(scene)
+    setup.prepare(scene)
+    assert scene.render.film_transparent
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "busy.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "busy.blend"))
+    assert state(bpy.context.scene) == before
+    assert psnr(shoot(), PICTURE) > 48
+
+
+@pytest.mark.parametrize("meshes_at_first", [False, True])
+def test_without_the_add_on_meshes_render_and_scans_survive(scene, tmp_path, meshes_at_first):
+    stage(scene, CYCLES, world=(0.1, 0.2, 0.3))
+    add_upright(CLOUD)
+    card = add_card((1, 0, 0))
+    wanted = shoot_meshes(scene)
+    card.hide_render = not meshes_at_first
+    shoot()
+    card.hide_render, scene.render.filepath = False, str(tmp_path / "bare")
+    path = tmp_path / "scene.blend"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    script = (
+        "bpy.ops.wm.open_mainfile(filepath=sys.argv[1])\n"
+        "bpy.ops.render.render(write_still=True)\n"
+        "bpy.ops.wm.save_mainfile()"
+    )
+    assert run_blender(script, path).wait(120) == 0
+    assert psnr(read(tmp_path / "bare.png"), wanted) > 60
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    bpy.data.objects["Plane"].hide_render = True
+    bpy.data.worlds["World"].node_tree.nodes["Background"].inputs["Strength"].default_value = 0
+    assert psnr(shoot(), PICTURE) > 50

@@ -1,0 +1,212 @@
+"""Meshes and splats hide each other in F12."""
+
+import bpy
+import numpy as np
+import pytest
+from reference import psnr, random_cloud
+from stills import (
+    CAMERA,
+    CYCLES,
+    EEVEE,
+    WORKBENCH,
+    add_card,
+    add_upright,
+    decode,
+    encode,
+    expected,
+    over,
+    shader_of,
+    sheet,
+    shoot,
+    shoot_meshes,
+    stage,
+)
+
+GREEN = (0.1, 0.3, 0.1)
+RED = (0.3, 0.02, 0.02)
+CLOUD = random_cloud(500, size=0.1)
+MIDDLE = np.s_[28:36, 44:52]
+
+
+def with_world(scene, color):
+    scene.world.color = color
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*color, 1)
+    return scene
+
+
+def as_if_the_scan_were_the_world(scene):
+    """What an opaque green scan behind the meshes must look like."""
+    return shoot_meshes(with_world(scene, decode(np.array(GREEN))))
+
+
+def gradient_world(scene):
+    tree = scene.world.node_tree
+    coordinates = tree.nodes.new("ShaderNodeTexCoord")
+    checker = tree.nodes.new("ShaderNodeTexChecker")
+    tree.links.new(coordinates.outputs["Generated"], checker.inputs["Vector"])
+    tree.links.new(checker.outputs["Color"], tree.nodes["Background"].inputs["Color"])
+
+
+@pytest.mark.parametrize("engine", [WORKBENCH, EEVEE, CYCLES])
+def test_no_halo_against_a_white_world(scene, engine):
+    stage(scene, engine, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    add_card(RED, (0, 0, -1))
+    add_card(RED, (0.8, 0, -1)).scale.x = 0.015
+    assert np.abs(shoot() - as_if_the_scan_were_the_world(scene)).max() < 0.07
+
+
+def test_no_halo_from_a_mesh_behind_the_scan(scene):
+    stage(scene, CYCLES)
+    add_upright(sheet(GREEN))
+    add_card(RED, (0, 0, -1))
+    wall = add_card((1, 1, 1), (0, 0, 2), size=9)
+    picture = shoot()
+    wall.hide_render = True
+    wanted = as_if_the_scan_were_the_world(scene)
+    assert psnr(picture, wanted) > 40
+    assert (picture - wanted).max() < 0.12
+
+
+def test_no_halo_on_transparent_film(scene):
+    stage(scene, CYCLES, world=(1, 1, 1)).render.film_transparent = True
+    add_upright(sheet(GREEN))
+    add_card(RED, (0, 0, -1))
+    picture = shoot()
+    scene.render.film_transparent = False
+    assert np.abs(picture - as_if_the_scan_were_the_world(scene)).max() < 0.02
+
+
+@pytest.mark.parametrize("engine", [CYCLES, EEVEE])
+def test_a_textured_world_stays_behind(scene, engine):
+    gradient_world(stage(scene, engine))
+    add_upright(CLOUD)
+    assert psnr(shoot(), over(expected(CLOUD), shoot_meshes(scene))) > 48
+    add_card(RED, (0.5, 0, 2), size=2)
+    assert psnr(shoot(), over(expected(CLOUD), shoot_meshes(scene))) > 42
+    assert not scene.render.film_transparent
+
+
+def test_a_slanted_mesh_cuts_through_the_scan(scene):
+    stage(scene, CYCLES)
+    add_upright(CLOUD)
+    add_card(RED, size=30, rotation=(0, 0.6, 0))
+    slopes = (np.arange(96) + 0.5 - CAMERA.center[0]) / CAMERA.focal[0]
+    depths = np.tile(4 / (1 + slopes * np.tan(0.6)), (64, 1))
+    assert psnr(shoot(), over(expected(CLOUD, limits=depths), encode(np.array(RED)))) > 40
+
+
+@pytest.mark.parametrize("engine", [CYCLES, EEVEE])
+def test_cut_out_leaves(scene, engine):
+    stage(scene, engine, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    leaf = add_card(RED, (0, 0, -1))
+    tree = leaf.active_material.node_tree
+    checker = tree.nodes.new("ShaderNodeTexChecker")
+    checker.inputs["Scale"].default_value = 3
+    tree.links.new(checker.outputs[1], shader_of(leaf).inputs["Alpha"])
+    assert np.abs(shoot() - as_if_the_scan_were_the_world(scene)).max() < 0.04
+
+
+def test_hair(scene):
+    stage(scene, CYCLES, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    curves = bpy.data.hair_curves.new("Hair")
+    curves.add_curves([2] * 12)
+    ends = [(x, y, z) for x in np.linspace(-0.6, 0.6, 6) for z in (-1, 1) for y in (-0.5, 0.5)]
+    ends = np.array(ends) + np.array(ends)[:, 1:2] * (0.2, 0, 0) + (np.array(ends)[:, 2:] > 0) * 9
+    curves.attributes["position"].data.foreach_set("vector", ends.ravel())
+    card = add_card(RED, (0, 0, -9))
+    curves.materials.append(card.active_material)
+    scene.collection.objects.link(bpy.data.objects.new("Hair", curves))
+    picture, wanted = shoot(), as_if_the_scan_were_the_world(scene)
+    assert wanted[..., 0].max() > 0.3
+    assert psnr(picture, wanted) > 45
+
+
+def test_displacement_that_only_the_engine_knows(scene):
+    stage(scene, CYCLES)
+    add_upright(CLOUD)
+    card = add_card(RED, (0, 0, 3), size=30)
+    tree = card.active_material.node_tree
+    push = tree.nodes.new("ShaderNodeDisplacement")
+    push.inputs["Height"].default_value, push.inputs["Scale"].default_value = -2.5, 1
+    tree.links.new(push.outputs[0], tree.nodes["Material Output"].inputs["Displacement"])
+    card.active_material.displacement_method = "DISPLACEMENT"
+    wanted = over(expected(CLOUD, limits=np.full((64, 96), 4)), encode(np.array(RED)))
+    assert psnr(shoot(), wanted) > 33
+
+
+@pytest.mark.parametrize(
+    ("engine", "kind"),
+    [(CYCLES, "object"), (CYCLES, "shader"), (CYCLES, "collection"), (EEVEE, "object")],
+)
+def test_a_holdout_hides_only_what_is_behind_it(scene, engine, kind):
+    stage(scene, engine, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    add_upright(sheet((1, 0, 0), z=-2, half=0.04, count=4)).location.x = 0.2
+    card = add_card(RED, (0, 0, -1))
+    if kind == "object":
+        card.is_holdout = True
+    elif kind == "shader":
+        tree = card.active_material.node_tree
+        holdout = tree.nodes.new("ShaderNodeHoldout")
+        tree.links.new(holdout.outputs[0], tree.nodes["Material Output"].inputs["Surface"])
+    else:
+        bpy.ops.object.move_to_collection(
+            is_new=True, new_collection_name="Held", collection_uid=scene.collection.session_uid
+        )
+        scene.view_layers[0].layer_collection.children["Held"].holdout = True
+    picture = shoot()
+    assert picture[MIDDLE][..., 3].max() < 0.02
+    assert np.allclose(picture[32, 61], (1, 0, 0, 1), atol=0.03)
+    assert np.allclose(picture[32, 5], (*GREEN, 1), atol=0.01)
+    assert (picture[..., 2] * picture[..., 3]).max() < 0.15  # nothing of the white world
+
+
+def test_a_scan_as_a_holdout(scene):
+    stage(scene, CYCLES).render.film_transparent = True
+    add_upright(sheet(GREEN, half=0.3, count=10)).is_holdout = True
+    add_card(RED, (0, 0, 1), size=9)
+    picture = shoot()
+    assert picture[MIDDLE][..., 3].max() < 0.01
+    assert picture[0, 0, 3] == 1
+
+
+@pytest.mark.parametrize("engine", [CYCLES, EEVEE])
+def test_a_scan_shows_through_glass_but_not_through_what_is_behind_that(scene, engine):
+    stage(scene, engine, world=(0.5, 0.5, 0.5))
+    add_upright(sheet(GREEN))
+    add_card(RED, (0.35, 0, -0.5), size=0.3)
+    glass = shader_of(add_card((0, 0, 0), (0, 0, -1), size=1.2)).inputs
+    glass["Base Color"].default_value = (1, 1, 1, 1)
+    glass["Transmission Weight"].default_value, glass["Roughness"].default_value = 1, 0
+    glass["IOR"].default_value = 1.05
+    picture = shoot()
+    assert np.allclose(picture[MIDDLE][..., :3], GREEN, atol=0.07)
+    assert np.allclose(picture[32, 61], shoot_meshes(scene)[32, 61], atol=0.01)
+    assert picture[:, :50, :3].max() < 0.42  # no rim of the world
+
+
+def test_a_faint_pane_tints_the_scan(scene):
+    stage(scene, CYCLES, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    shader_of(add_card(RED, (0, 0, -1))).inputs["Alpha"].default_value = 0.3
+    assert psnr(shoot(), as_if_the_scan_were_the_world(scene)) > 45
+
+
+def test_a_room_casts_no_shadow_and_lights_nothing_unless_asked(scene):
+    stage(scene, CYCLES, world=(0.2, 0.2, 0.2))
+    scan = add_upright(sheet((1, 0, 0), z=-5, half=20))
+    card = add_card((0, 0, 0))
+    shader_of(card).inputs["Base Color"].default_value = (1, 1, 1, 1)
+    unlit = shoot_meshes(scene)[MIDDLE]
+    assert np.allclose(shoot()[MIDDLE], unlit, atol=0.01)
+    if bpy.app.version >= (5, 3):
+        scan.splats.lights_scene = True
+        assert shoot()[MIDDLE][..., 0].mean() > 0.8
+        shader_of(card).inputs["Metallic"].default_value = 1
+        shader_of(card).inputs["Roughness"].default_value = 0
+        assert np.allclose(shoot()[MIDDLE][..., :3], (1, 0, 0), atol=0.1)
+        scan.splats.lights_scene = False
+        assert np.allclose(shoot()[MIDDLE], unlit, atol=0.01)

@@ -1,0 +1,196 @@
+"""Passes, animations, videos, farms and playblasts."""
+
+import sys
+
+import bpy
+import numpy as np
+import pytest
+from reference import psnr, random_cloud
+from stills import (
+    CAMERA,
+    CYCLES,
+    add_card,
+    add_upright,
+    decode,
+    expected,
+    read,
+    read_channels,
+    run_blender,
+    sheet,
+    shoot,
+    shoot_frames,
+    stage,
+)
+
+from splat_addon.render.devices.blender import blender_device
+from splat_addon.scene.final import notices
+
+CLOUD = random_cloud(200, size=0.08)
+
+
+def slide(scene, frames):
+    """A scan that moves right by 0.1 a frame. Returns its picture in each."""
+    scan, pictures = add_upright(CLOUD), []
+    scene.frame_end = frames
+    for frame in range(1, frames + 1):
+        scan.location.x = frame / 10
+        scan.keyframe_insert("location", frame=frame)
+        pictures.append(expected(CLOUD, matrix=np.eye(4) + np.eye(4, k=3) * frame / 10))
+    return pictures
+
+
+def as_video(scene, folder):
+    scene.render.image_settings.media_type = "VIDEO"
+    scene.render.ffmpeg.format, scene.render.ffmpeg.codec = "QUICKTIME", "PNG"
+    scene.render.filepath = f"{folder}/video.mov"
+
+
+def frames_of_video(folder):
+    player = stage(bpy.data.scenes.new("Player"))
+    player.view_layers[0].update()
+    strip = player.sequence_editor_create().strips.new_movie("Video", f"{folder}/video.mov", 1, 1)
+    for player.frame_current in range(1, strip.content_duration + 1):
+        yield shoot(player)
+
+
+def test_passes_in_a_multilayer_exr(scene, tmp_path):
+    stage(scene, CYCLES, world=(1, 1, 1)).view_settings.view_transform = "AgX"
+    near = add_upright(sheet((0.8, 0.4, 0.2), z=-1, half=0.2, count=12))
+    near.splats.mask = True
+    slope = add_upright(sheet((0.2, 0.2, 0.6), half=1))
+    slope.rotation_euler.y, slope.location.x = 0.5, 0.8
+    add_card((1, 0, 0), (0, -0.2, -2), size=0.15)
+    scene.render.filepath = f"{tmp_path}/shot"
+    for _ in range(2):
+        bpy.ops.splat.add_render_setup(file_output=True)
+    bpy.ops.render.render()
+    (path,) = tmp_path.iterdir()
+    found = read_channels(path)
+    color = np.stack([found[f"Splat Color.{channel}"] for channel in "RGBA"], axis=-1)
+    depth, mask = found["Splat Depth.V"], found["Splat Mask.V"]
+    assert np.allclose(color[34, 48], (*decode(np.array([0.8, 0.4, 0.2])), 1), atol=0.01)
+    assert np.allclose((depth[34, 48], mask[34, 48]), (3, 1), atol=0.01)
+    assert (color[0, 0, 3], mask[0, 0]) == (0, 0)
+    assert depth[0, 0] > 1e9
+    assert np.allclose((color[22, 48, 3], mask[22, 48]), 0, atol=0.01)  # behind the mesh
+    assert mask[32, 75] == 0
+    slopes = (np.arange(66, 90) + 0.5 - CAMERA.center[0]) / CAMERA.focal[0]
+    plane = (4 + 0.8 * np.tan(0.5)) / (1 + slopes * np.tan(0.5))
+    assert np.allclose(depth[32, 66:90], plane, atol=0.06)
+    assert (np.diff(depth[32, 66:90]) < 0).all()
+
+
+@pytest.mark.parametrize("meshes", [False, True])
+def test_an_animation_uploads_once_and_writes_only_its_frames(scene, tmp_path, meshes):
+    wanted = slide(stage(scene), 4)
+    add_card((0, 0, 0), (0, 0, 3)).hide_render = not meshes
+    device, sizes = blender_device(), []
+    uploads = device.uploads
+
+    def measure(*_):
+        sizes.append(device.nbytes)
+
+    bpy.app.handlers.render_post.append(measure)
+    try:
+        frames = shoot_frames(scene, tmp_path)
+    finally:
+        bpy.app.handlers.render_post.remove(measure)
+    assert min(psnr(a, b) for a, b in zip(frames, wanted, strict=True)) > 48
+    assert device.uploads == uploads + 1
+    assert sizes[-1] <= sizes[1]
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_video(scene, tmp_path):
+    wanted = slide(stage(scene), 3)
+    as_video(scene, tmp_path)
+    bpy.ops.render.render(animation=True)
+    assert min(psnr(a, b) for a, b in zip(frames_of_video(tmp_path), wanted, strict=True)) > 48
+
+
+def test_a_frame_handler_gets_the_users_scene(scene, tmp_path):
+    stage(scene).frame_end = 2
+    scan = add_upright(CLOUD)
+
+    def move(shown, *_):
+        if shown == scene:
+            scan.location.x = shown.frame_current / 2
+
+    bpy.app.handlers.frame_change_pre.append(move)
+    try:
+        frames = shoot_frames(scene, tmp_path)
+    finally:
+        bpy.app.handlers.frame_change_pre.remove(move)
+    assert psnr(frames[1], expected(CLOUD, matrix=np.eye(4) + np.eye(4, k=3))) > 50
+
+
+def test_frames_split_over_processes_equal_those_of_one_run(scene, tmp_path):
+    slide(stage(scene, CYCLES), 4)
+    add_card((1, 0, 0))
+    scene.cycles.samples, scene.render.use_motion_blur = 4, True
+    scene.camera.data.dof.use_dof, scene.camera.data.dof.aperture_fstop = True, 0.5
+    scene.render.filepath = f"{tmp_path}/farm/"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "job.blend"))
+    script = (
+        "import splat_addon; splat_addon.register()\n"
+        "bpy.ops.wm.open_mainfile(filepath=sys.argv[1])\n"
+        "first = int(sys.argv[2])\n"
+        "bpy.ops.render.render(animation=True, frame_start=first, frame_end=first + 1)"
+    )
+    workers = [run_blender(script, tmp_path / "job.blend", first) for first in (1, 3)]
+    whole = shoot_frames(scene, tmp_path / "whole")
+    assert [worker.wait(120) for worker in workers] == [0, 0]
+    assert np.array_equal([read(path) for path in sorted(tmp_path.glob("farm/*"))], whole)
+
+
+def test_without_wgpu_the_render_stops_clean_and_says_how_to_get_it(scene, tmp_path, monkeypatch):
+    from splat_addon.render.devices import wgpu
+
+    monkeypatch.setitem(sys.modules, "wgpu", None)
+    getattr(wgpu.wgpu_device, "cache_clear", lambda: None)()
+    slide(stage(scene), 2)
+    add_card((1, 0, 0))
+    scene.splats.render_device = "WGPU"
+    assert shoot_frames(scene, tmp_path) == []
+    assert "install" in notices.told[0]
+    assert not scene.render.film_transparent
+
+
+def test_a_frame_that_cannot_have_its_splats_is_not_saved(scene, tmp_path):
+    slide(stage(scene, CYCLES), 3)
+    scene.camera.data.type = "PANO"
+    assert shoot_frames(scene, tmp_path) == []
+    assert "perspective or orthographic" in notices.told[0]
+
+
+@pytest.fixture
+def in_viewport(scene, viewport):
+    """Looks through the camera at flat meshes on black."""
+    stage(scene)
+    space = viewport.space
+    space.region_3d.view_perspective, space.overlay.show_overlays = "CAMERA", False
+    space.shading.light, space.shading.background_type = "FLAT", "WORLD"
+    space.shading.show_object_outline = False
+    with bpy.context.temp_override(area=viewport.area, region=viewport.region):
+        yield
+
+
+@pytest.mark.usefixtures("in_viewport")
+def test_playblast_still(scene):
+    add_upright(CLOUD)
+    add_card((0, 0, 0), size=9)
+    bpy.ops.splat.playblast()
+    picture = np.reshape(bpy.data.images["Splat Preview"].pixels, (64, 96, 4))[::-1]
+    assert psnr(picture, expected(CLOUD, limits=np.full((64, 96), 4))) > 45
+
+
+@pytest.mark.usefixtures("in_viewport")
+@pytest.mark.parametrize("video", [False, True])
+def test_playblast_animation(scene, tmp_path, video):
+    wanted = slide(scene, 3)
+    scene.view_settings.view_transform, scene.render.filepath = "AgX", f"{tmp_path}/"
+    video and as_video(scene, tmp_path)
+    bpy.ops.splat.playblast(animation=True)
+    assert (len(bpy.data.scenes), scene.frame_current) == (1, 1)
+    frames = frames_of_video(tmp_path) if video else map(read, sorted(tmp_path.iterdir()))
+    assert min(psnr(a, b) for a, b in zip(frames, wanted, strict=True)) > 45

@@ -72,7 +72,8 @@ class DataCache:
     def prune(self) -> None:
         """Lets go of what belonged to objects now deleted or handed back, or to older revisions."""
         if self._held:
-            alive = {obj.session_uid for obj in bpy.data.objects if _may_show_splats(obj)}
+            holders = (obj for obj in bpy.data.objects if obj.session_uid in self._held)
+            alive = {obj.session_uid for obj in holders if _may_show_splats(obj)}
             for uid in self._held.keys() - alive:
                 self._held.pop(uid, None)
         if self._offers:

@@ -18,7 +18,8 @@ KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
 
 type Name = tuple[int, int, int]
-"""Of a geometry within one walk: the uids of its owner and its object, and its address."""
+"""Of a geometry within one walk: the uids of its owner and its object, and if it is an
+instance, its address."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Gatherer:
         pairs = []
         for entry, obj, owner in visible_instances(depsgraph, space):
             uid = obj.original.session_uid
-            name = owner.original.session_uid, uid, obj.data.as_pointer()
+            address = obj.data.as_pointer() if entry.is_instance else 0
+            name = owner.original.session_uid, uid, address
             if name not in sources:
                 sources[name] = self._source(depsgraph, obj, owner)
                 shown[uid].extend([found.claim] if (found := sources[name]) else [])
@@ -101,10 +103,11 @@ class Gatherer:
         return instance
 
     def _source(self, depsgraph: bpy.types.Depsgraph, obj: Any, owner: Any) -> Source | None:
-        if not draws_splats(obj):
+        if not draws_splats(obj, depsgraph.mode):
             return None
         claim = cache.fetch(self._device, obj.data, _key(depsgraph, obj))
-        settings = object_settings(obj)
+        # An instance's object is a temporary copy: settings first made on it would never be freed.
+        settings = object_settings(obj.original.evaluated_get(depsgraph))
         if depsgraph.mode == "RENDER":
             mask = settings.mask or object_settings(owner).mask
             holdout = obj.is_holdout or owner.is_holdout
@@ -115,13 +118,16 @@ class Gatherer:
         return Source(claim, look)
 
 
-def draws_splats(obj: Any) -> bool:
-    """Whether an evaluated object has splats that are ours to draw."""
+def draws_splats(obj: Any, mode: str = "RENDER") -> bool:
+    """Whether an object, evaluated in this kind of depsgraph, has splats that are ours to draw."""
+    # Asking for a viewport mesh's data makes the CPU subdivide what the GPU otherwise would.
+    if mode == "VIEWPORT" and "POINTCLOUD" not in (obj.type, obj.original.type):
+        return False
     data = obj.data
     return (
         storage.holds_splats(data)
         and storage.count(data) > 0
-        and (object_settings(obj).enabled or handover.is_muted(data))
+        and (handover.is_muted(data) or object_settings(obj.original).enabled)
     )
 
 

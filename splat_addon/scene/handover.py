@@ -26,6 +26,8 @@ RAYS = tuple(name for name in OBJECT_OVERRIDES if name.startswith("visible_"))
 SAVED = "before_splats"
 """The key, in `object.splats`, of the user's own values for OBJECT_OVERRIDES."""
 SAVED_RADIUS = "radius_before_splats"
+MUTED = "drawn_as_splats"
+"""An attribute whose presence marks muted data, wherever Geometry Nodes take it."""
 
 
 def take_over(obj: Any) -> None:
@@ -64,8 +66,7 @@ def update_muting(data: Any) -> None:
 
 
 def is_muted(data: storage.Geometry) -> bool:
-    radius: Any = data.attributes.get("radius")
-    return radius is not None and len(radius.data) > 0 and radius.data[0].value == 0
+    return MUTED in data.attributes
 
 
 def _mute(data: Any) -> None:
@@ -73,9 +74,12 @@ def _mute(data: Any) -> None:
         data.attributes["radius"].name = SAVED_RADIUS
     radius = data.attributes.new("radius", "FLOAT", "POINT")
     radius.data.foreach_set("value", np.zeros(storage.count(data), np.float32))
+    data.attributes.new(MUTED, "BOOLEAN", "POINT")
 
 
 def _unmute(data: Any) -> None:
-    data.attributes.remove(data.attributes["radius"])
+    for name in ("radius", MUTED):
+        if name in data.attributes:
+            data.attributes.remove(data.attributes[name])
     if SAVED_RADIUS in data.attributes:
         data.attributes[SAVED_RADIUS].name = "radius"

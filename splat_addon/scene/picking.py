@@ -34,7 +34,7 @@ def scan_along(
     clouds: dict[int, Cloud] = {}
     hits = []
     for entry, obj, owner in visible_instances(depsgraph, space):
-        if not draws_splats(obj):
+        if not draws_splats(obj, depsgraph.mode):
             continue
         inverse = entry.matrix_world.inverted_safe()
         own, other = (Ray(inverse @ o, inverse.to_3x3() @ d) for o, d in (ray, beside))
@@ -43,7 +43,7 @@ def scan_along(
         if (key := obj.data.as_pointer()) not in clouds:
             clouds[key] = storage.load(obj.data, highest_degree=0)
         distances, alphas = _responses(clouds[key], own, other)
-        alphas *= object_settings(obj).opacity
+        alphas *= object_settings(obj.original.evaluated_get(depsgraph)).opacity
         hits += [(t, a, owner.original) for t, a in zip(distances, alphas, strict=True) if t < end]
     weights: Counter[Any] = Counter()
     clear = 1.0

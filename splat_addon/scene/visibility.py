@@ -30,10 +30,11 @@ def visible_instances(
 ) -> Iterator[tuple[Any, Any, Any]]:
     """Each visible instance that has data, its object, and the scene's object that owns it."""
     hidden = hidden_types(space)
+    skipped = {"EMPTY", *hidden}
     entry: Any
     for entry in depsgraph.object_instances:
         obj = entry.object
-        if obj.data is None or not entry.show_self or obj.type in hidden:
+        if obj.type in skipped or not entry.show_self:
             continue
         owner = entry.parent or obj
         if space is None or _is_in(space, owner, hidden):

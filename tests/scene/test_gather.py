@@ -6,7 +6,9 @@ import bpy
 import node_trees
 import numpy as np
 import pytest
+from reference import random_cloud
 
+from splat_addon import formats
 from splat_addon.scene import storage
 from splat_addon.scene.cache import cache
 from splat_addon.scene.gather import Gatherer
@@ -30,6 +32,11 @@ def gather_render(device):
 
     class Probe(bpy.types.RenderEngine):
         bl_idname = bl_label = "PROBE"
+        bl_use_gpu_context = True
+
+        def update_render_passes(self, scene, layer):
+            self.register_pass(scene, layer, "Combined", 4, "RGBA", "COLOR")
+            self.register_pass(scene, layer, "Depth", 1, "Z", "VALUE")
 
         def render(self, depsgraph):
             found.append(Gatherer(device).collection(depsgraph))
@@ -37,6 +44,7 @@ def gather_render(device):
     def gather_render():
         scene = bpy.context.scene
         scene.camera = scene.camera or bpy.data.objects.new("Camera", bpy.data.cameras.new("C"))
+        bpy.ops.mesh.primitive_cube_add()  # With only scans to render, no engine is started.
         scene.render.engine = "PROBE"
         scene.render.use_compositing = False
         scene.render.resolution_x = scene.render.resolution_y = 4
@@ -135,10 +143,11 @@ def test_moving_parenting_animating_and_alt_d_upload_nothing(add, gather, device
 
 
 @pytest.mark.parametrize("as_instance", [True, False])
-def test_geometry_nodes_instances_share_the_data(add, gather, as_instance):
+def test_geometry_nodes_instances_share_the_data(add, gather, gather_render, as_instance):
     obj = add()
     host = node_trees.scatter(obj, as_instance)
     assert gather().count == 5 * only_data(gather()).count
+    assert gather_render().count == 1000
     obj.hide_set(True)
     places = sorted((each.record[3], each.record[7]) for _, each in gather().pairs)
     assert places == [(-1, -1), (-1, 1), (1, -1), (1, 1)]
@@ -206,6 +215,33 @@ def test_unchanged_data_is_never_read_back(add, gather, gather_render, monkeypat
     assert gather().count == 200
     obj.location.x = 1
     assert gather().count == gather_render().count == 200
+
+
+def test_imported_files_are_never_read_back(gather, tmp_path, monkeypatch):
+    for count in (10, 20):
+        formats.write(tmp_path / f"{count}.ply", random_cloud(count))
+    files = [{"name": "10.ply"}, {"name": "20.ply"}]
+    bpy.ops.import_scene.splat(directory=str(tmp_path), files=files)
+    monkeypatch.delattr(storage, "fingerprint")
+    assert gather().count == 30
+
+
+def test_a_background_scenes_scans_show(add, gather, scene):
+    obj = add()
+    scene.background_set = bpy.data.scenes.new("Set")
+    scene.background_set.collection.objects.link(obj)
+    scene.collection.objects.unlink(obj)
+    assert gather().count == 200
+
+
+def test_a_linked_scan_shows(add, gather, tmp_path):
+    path = str(tmp_path / "library.blend")
+    bpy.data.libraries.write(path, {add()})
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(path, link=True) as (_, wanted):
+        wanted.objects = ["Scan"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    assert gather().count == 200
 
 
 def test_a_render_sees_edits_that_the_viewport_did_not(add, gather_render):

@@ -62,7 +62,10 @@ def test_switching_restores_the_users_settings(add, device):
     assert "radius" not in obj.data.attributes
     assert not NATIVE or obj.data.type == "GAUSSIAN_SPLAT"
     obj.display_type, obj.visible_shadow = "WIRE", False
-    obj.data.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", [0.25] * 200)
+    obj.data.attributes.new("radius", "FLOAT", "POINT").data.foreach_set(
+        "value", [0] + [0.25] * 199
+    )
+    assert drawn_by_us(device) == 0
     obj.splats.enabled = True
     obj.splats.enabled = True
     assert drawn_by_us(device) == 200

@@ -129,6 +129,18 @@ def test_a_thin_mesh_keeps_its_pixels(add, screen):
     assert reference.psnr(screen.redraw(), expected) > 45
 
 
+def test_in_edit_mode_nothing_loses_its_rim(add, screen):
+    add(500)
+    add_card(30, 52, 36, 14)
+    expected = screen.expected(limits_at(slice(14, 36), slice(30, 52)))
+    assert reference.psnr(screen.redraw(Display(editing=True)), expected) > 45
+
+
+def test_a_scan_of_no_splats_draws_nothing(add, screen):
+    add(0)
+    assert screen.redraw().max() == 0
+
+
 def test_wires_hide_a_scan_only_from_the_front(add, screen):
     add(300)
     _, projection = screen.matrices()
@@ -318,6 +330,19 @@ def test_a_failure_is_one_message_until_the_scene_changes(add, viewport, screen,
     bpy.context.view_layer.update()
     assert handle_redraw(viewport, screen).error is None
     assert region.meter.visible == 200
+
+
+def test_a_depth_that_eevee_may_have_changed_is_read_again(add, viewport, screen):
+    add()
+    add_card(30, 52, 36, 14)
+    viewport.space.shading.type = "MATERIAL"
+    view = handle_redraw(viewport, screen).painter.view
+    frames = []
+    for _ in range(3):
+        handle_redraw(viewport, screen)
+        frames.append(view.frames)
+        regions.keep_house()
+    assert frames == [1, 2, 2]
 
 
 def test_a_closed_region_is_freed(add, viewport, screen):

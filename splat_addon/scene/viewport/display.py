@@ -39,6 +39,10 @@ class Display:
     """The opacity of everything, if X-Ray is on. Then nothing hides anything."""
     has_depth: bool = True
     """Whether Blender has filled the depth buffer."""
+    editing: bool = False
+    """Whether vertices are shown as dots, which must keep their size."""
+    settles: bool = False
+    """Whether the depth can change unannounced, as EEVEE's does when its shaders are ready."""
     backdrop: Rgb = (0, 0, 0)
     """The background as the screen shows it; black where it is not known."""
     outlines: bool = False
@@ -72,6 +76,9 @@ def display_of(context: Any) -> Display:
         overlays=overlays,
         xray=_xray(shading),
         has_depth=overlays or shading.type != "RENDERED" or engine in ENGINES_WITH_DEPTH,
+        editing=overlays and mode.startswith("EDIT"),
+        settles=shading.type == "MATERIAL"
+        or (shading.type, engine) == ("RENDERED", "BLENDER_EEVEE"),
         backdrop=_backdrop(shading, theme, scene.world),
         outlines=selecting and overlay.show_outline_selected,
         active_color=theme.object_active[:],

@@ -9,7 +9,6 @@ import gpu
 
 from ...render import Camera, Renderer
 from ..gather import render_settings
-from .boxes import Rectangle
 from .display import Display
 from .mesh_depth import MeshDepth
 from .readback import DepthReader, Row, depth_terms, read_overlays
@@ -39,6 +38,8 @@ class Painter:
     def __init__(self, tools: Tools, survey: Survey) -> None:
         self.survey = survey
         self.view = tools.renderer.view()
+        self.is_unsure = False
+        """Whether the last redraw went by a depth that Blender may have changed since."""
         self._tools = tools
         self._state: Hashable = None
         self._mesh_depth: MeshDepth | None = None
@@ -55,6 +56,7 @@ class Painter:
         """Draws over the bound framebuffer, which holds linear light and the scene's depth."""
         survey = self.survey
         survey.refresh(depsgraph, space)
+        self.is_unsure = False
         if not survey.collection.count:
             self.view = self._tools.renderer.view()
             return
@@ -62,16 +64,15 @@ class Painter:
         camera = Camera.from_gl(view, projection, (width, height))
         terms = depth_terms(projection)
         if (state := (survey.state, camera, display)) != self._state:
-            hiding, outlined = survey.boxes.overlaps(camera)
-            hiding = hiding if display.xray is None else None
             if display.has_depth:
                 self._mesh_depth = None
-            elif hiding:
+            else:
                 self._mesh_depth = self._mesh_depth or MeshDepth()
                 self._mesh_depth.refresh(survey.state, depsgraph, space)
                 self._mesh_depth.draw(gpu.state.active_framebuffer_get(), view, projection)
-            outlined = outlined if display.outlines else None
-            self._underlay, self._state = self._read(hiding, outlined, height, terms), state
+            self._underlay, self._state = self._read(camera, terms, display), state
+        else:
+            self.is_unsure = display.settles and self._underlay.limits is not None
 
         outlines = display.outlines and survey.has_selected_scan
         settings = render_settings(depsgraph.scene, passes=display.has_wires or outlines)
@@ -81,16 +82,21 @@ class Painter:
             self._tools.last_view = id(self.view)
         self._tools.show.draw(picture, camera, terms, display, self._underlay, outlines)
 
+    def forget_depth(self) -> None:
+        self._state = None
+
     def visible_count(self) -> int | None:
         """Waits for the GPU. None if another region has drawn since this one."""
         if not self.view.frames:
             return 0
         return self.view.visible_count() if self._tools.last_view == id(self.view) else None
 
-    def _read(
-        self, hiding: Rectangle | None, outlined: Rectangle | None, height: int, terms: Row
-    ) -> Underlay:
-        source = gpu.state.active_framebuffer_get()
-        limits = hiding and self._tools.depth_reader.limits(source, hiding, height, terms)
+    def _read(self, camera: Camera, terms: Row, display: Display) -> Underlay:
+        hiding, outlined = self.survey.boxes.overlaps(camera)
+        hiding = hiding if display.xray is None else None
+        outlined = outlined if display.outlines else None
+        source, height = gpu.state.active_framebuffer_get(), camera.size[1]
+        trim = not display.editing
+        limits = hiding and self._tools.depth_reader.limits(source, hiding, height, terms, trim)
         overlays = outlined and read_overlays(source, outlined, height)
         return Underlay(limits, hiding, overlays, outlined)

@@ -16,10 +16,12 @@ type Row = tuple[float, float, float, float]
 class DepthReader:
     def __init__(self, device: Any) -> None:
         self._device = device
-        self._convert = ScreenPass("limits", ("depths",), {"depth_terms": "VEC4"})
+        self._convert = ScreenPass("limits", ("depths",), {"depth_terms": "VEC4", "trim": "INT"})
 
-    def limits(self, source: Framebuffer, area: Rectangle, height: int, terms: Row) -> Limits:
-        """The view depths in an `area` of a framebuffer of this `height`."""
+    def limits(
+        self, source: Framebuffer, area: Rectangle, height: int, terms: Row, trim: bool
+    ) -> Limits:
+        """The view depths in an `area` of a framebuffer of this `height`; see the shader."""
         size = area.width, area.height
         depths = gpu.types.GPUTexture(
             size, format="R32F", data=source.read_depth(*_from_bottom(area, height))
@@ -27,7 +29,7 @@ class DepthReader:
         image = self._device.image(size, "R32F")
         target: Any = gpu.types.GPUFrameBuffer(color_slots=image.texture)
         with target.bind(), drawing("NONE", "NONE"):
-            self._convert.draw({"depths": depths}, depth_terms=terms)
+            self._convert.draw({"depths": depths}, depth_terms=terms, trim=trim)
         return Limits(image, origin=(area.left, area.top))
 
 

@@ -87,11 +87,13 @@ class Regions:
                     yield region, ours
 
     def keep_house(self) -> None:
-        """Frees closed regions, and brings the panels up to date."""
+        """Frees closed regions, and brings depths and panels up to date."""
         shown = list(self.shown())
         self.open = {region.as_pointer(): ours for region, ours in shown}
         for region, ours in shown:
-            if ours.meter.is_behind and not ours.error:
+            if ours.painter.is_unsure:
+                ours.painter.forget_depth()
+            if (ours.painter.is_unsure or ours.meter.is_behind) and not ours.error:
                 region.tag_redraw()
         readings = [(ours.meter.seconds, ours.meter.visible) for _, ours in shown]
         if readings != self._readings or self.untold:

@@ -34,11 +34,9 @@ class Show:
             "overlays_area": "IVEC4",
             "backdrop": "VEC4",
             "markers": "VEC4",
-            "active_color": "VEC3",
-            "pixel_size": "FLOAT",
-            "selected_color": "VEC3",
-            "has_passes": "INT",
-            "has_outlines": "INT",
+            "active_color": "VEC4",
+            "selected_color": "VEC4",
+            "options": "VEC4",
         }
         images = ("colors", "passes", "limits", "overlays")
         self._pass = ScreenPass("show", images, constants, depth=True)
@@ -70,11 +68,9 @@ class Show:
                 overlays_area=underlay.overlays_area or NOWHERE,
                 backdrop=(*display.backdrop, display.xray or 1),
                 markers=(*_pixel(camera, display.cursor), *_pixel(camera, display.origin)),
-                active_color=display.active_color,
-                pixel_size=display.pixel_size,
-                selected_color=display.selected_color,
-                has_passes="passes" in images,
-                has_outlines=outlines,
+                active_color=(*display.active_color, 1),
+                selected_color=(*display.selected_color, 1),
+                options=(display.pixel_size, "passes" in images, outlines, 0),
             )
 
 

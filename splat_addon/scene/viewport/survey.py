@@ -87,7 +87,7 @@ class Survey:
             return obj.type not in SURFACE_TYPES
         kind, row = self._rows[uid]
         source = self._gatherer.follow(depsgraph, obj) if kind == SCANS else None
-        if source is None and (kind == SCANS or draws_splats(obj)):
+        if source is None and (kind == SCANS or draws_splats(obj, depsgraph.mode)):
             return False
         self._groups[kind].bounds[row] = _bounds(obj, source)
         self._groups[kind].matrices[row] = obj.matrix_world

@@ -1,8 +1,8 @@
 // Turns a part of Blender's depth buffer into the view depths that hide splats, top row first.
 //
 // Antialiasing mixes the background into a mesh's outermost pixels, where splats should show
-// instead. So those pixels take the depth of what is behind them, and get covered. Wires and other
-// things too thin to have an inside are left alone, or they would vanish.
+// instead. With `trim` those pixels take the depth of what is behind them, and get covered. Wires
+// and other things too thin to have an inside are left alone, or they would vanish.
 
 #include "viewport/depth.lib.glsl"
 
@@ -45,6 +45,7 @@ float without_rim(ivec2 pixel)
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
-  float depth = without_rim(ivec2(pixel.x, textureSize(depths, 0).y - 1 - pixel.y));
+  pixel.y = textureSize(depths, 0).y - 1 - pixel.y;
+  float depth = trim != 0 ? without_rim(pixel) : depth_at(pixel);
   result = vec4(depth < 1.0 ? view_depth(depth, depth_terms) : NO_LIMIT);
 }

@@ -8,6 +8,11 @@
 #include "viewport/depth.lib.glsl"
 #include "viewport/markers.lib.glsl"
 
+// In one vector, so that the push constants fit the 128 bytes that every driver has.
+#define pixel_size options.x
+#define has_passes (options.y != 0.0)
+#define has_outlines (options.z != 0.0)
+
 bool is_inside(ivec2 pixel, ivec4 area)
 {
   return all(greaterThanEqual(pixel, area.xy)) && all(lessThan(pixel, area.xy + area.zw));
@@ -43,9 +48,9 @@ vec4 kept_outline(ivec2 pixel)
   vec3 drawn = vec3(bytes & 255, (bytes >> 8) & 255, bytes >> 16) / 255.0;
   // A partly covered pixel is darker, so it is the hue that tells which colour it has, if either.
   vec3 hue = normalize(drawn + 1.0e-6);
-  float like_active = dot(hue, normalize(active_color + 1.0e-6));
-  float like_selected = dot(hue, normalize(selected_color + 1.0e-6));
-  vec3 color = like_active > like_selected ? active_color : selected_color;
+  float like_active = dot(hue, normalize(active_color.rgb + 1.0e-6));
+  float like_selected = dot(hue, normalize(selected_color.rgb + 1.0e-6));
+  vec3 color = like_active > like_selected ? active_color.rgb : selected_color.rgb;
   float cover = step(0.97, max(like_active, like_selected));
   cover *= 1.0 - smoothstep(0.05, 0.5, distance(drawn, color));
   return cover * vec4(from_srgb(color), 1.0);
@@ -65,13 +70,13 @@ void main()
   bool is_limited = is_inside(pixel, limits_area);
   float depth = NO_LIMIT;
 
-  if (has_passes != 0) {
+  if (has_passes) {
     vec3 own = splats_at(pixel);
     depth = own.z > 0.0 ? own.x : NO_LIMIT;
-    if (has_outlines != 0) {
+    if (has_outlines) {
       float limit = is_limited ? texelFetch(limits, pixel - limits_area.xy, 0).r : NO_LIMIT;
       vec2 outline = scan_outline(pixel, own, limit);
-      light = over(outline.x * vec4(from_srgb(active_color), 1.0), light);
+      light = over(outline.x * vec4(from_srgb(active_color.rgb), 1.0), light);
       depth = min(depth, outline.y);
     }
   }
@@ -83,10 +88,10 @@ void main()
   }
   vec4 offsets = (vec4(pixel, pixel) + 0.5 - markers) / pixel_size;
   if (min(length(offsets.xy), length(offsets.zw)) < 18.0) {
-    vec4 origin = origin_marker(offsets.zw, from_srgb(active_color));
+    vec4 origin = origin_marker(offsets.zw, from_srgb(active_color.rgb));
     light = over(over(origin, cursor_marker(offsets.xy)) * color.a, light);
   }
   result = light;
-  gl_FragDepth = is_limited || has_passes == 0 ? 0.0 :
-                                                 clamp(window_depth(depth, depth_terms), 0.0, 1.0);
+  bool is_tested = has_passes && !is_limited;
+  gl_FragDepth = is_tested ? clamp(window_depth(depth, depth_terms), 0.0, 1.0) : 0.0;
 }

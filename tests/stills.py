@@ -10,7 +10,7 @@ import numpy as np
 import reference
 from PIL import Image
 
-from splat_addon.bench.final import add_camera
+from splat_addon.bench.stage import add_camera
 from splat_addon.cloud import SH_C0, Cloud
 from splat_addon.render import Camera
 from splat_addon.scene.importing import add_scan

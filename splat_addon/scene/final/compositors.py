@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .loans import lend
-from .nodes import Value, add_node
+from .nodes import Value, add_node, add_render_layers
 from .owned import Role, has_role, mark
 from .survey import first_layer
 from .wiring import is_ours
@@ -35,7 +35,7 @@ def ensure(scene: Any) -> list[Any]:
 
 
 def substitute(scene: Any) -> list[Any]:
-    """For one render of a scene whose compositing is off: ours alone runs."""
+    """A tree for one render, which alone runs: for a linked scene, or if compositing is off."""
     tree = _new_tree(scene, Role.TEMPORARY)
     _show_layer(scene, tree)
     lend(scene, scene.render, "use_compositing", True)
@@ -65,7 +65,7 @@ def is_plain(tree: Any) -> bool:
 def _new_tree(scene: Any, role: Role) -> Any:
     tree: Any = mark(bpy.data.node_groups.new("Splat Compositing", "CompositorNodeTree"), role)
     tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-    layers = add_node(tree, "CompositorNodeRLayers", scene=scene, location=(-400, 0))
+    layers = add_render_layers(tree, scene, location=(-400, 0))
     add_node(tree, "NodeGroupOutput", [Value(layers.outputs["Image"])], location=(300, 0))
     return tree
 
@@ -81,7 +81,8 @@ def _show_layer(scene: Any, tree: Any) -> None:
 
 
 def _add(scene: Any, tree: Any) -> None:
-    if STACKED:
+    # Of the two ways, only the older lets a linked scene use a local tree.
+    if STACKED and (scene.is_editable or scene.compositor_effects):
         scene.compositor_effects.new("Splats").node_group = tree
     else:
         scene.compositing_node_group = tree

@@ -7,7 +7,7 @@ import bpy
 
 from . import passes
 from .blend import Blend
-from .nodes import Value, add_node, constant
+from .nodes import Value, add_node, add_render_layers, constant
 from .occlusion import Layer, Part, split
 from .owned import Role, mark
 from .plan import Backdrop, Display, Plan
@@ -134,5 +134,5 @@ def _world(group: Any, plan: Plan, inputs: Inputs, picture: Value) -> Layer:
 
 def _read(group: Any, scene: Any, layer: str | None = None) -> dict[str, Value]:
     layer = layer or scene.view_layers[0].name
-    node = add_node(group, "CompositorNodeRLayers", scene=scene, layer=layer)
+    node = add_render_layers(group, scene, layer=layer)
     return {socket.name: Value(socket) for socket in node.outputs}

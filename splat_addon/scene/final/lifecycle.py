@@ -47,6 +47,10 @@ def _begin(scene: Any) -> None:
 
 def _check(helper: Any, scene: Any) -> None:
     """For what would fail later, when Blender can no longer be kept from saving the frame."""
+    if scene.render.use_multiview:
+        raise SplatError(
+            "Splats are drawn for one eye only. Turn off Stereoscopy or Render Splats."
+        )
     for camera in cameras(helper):
         check_camera(camera)
     if scene_settings(scene).render_device == "WGPU":

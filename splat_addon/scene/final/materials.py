@@ -22,13 +22,21 @@ class Surface:
     holdout: bool = False
 
 
+SMOKE = Surface(clear=1.0)
+"""The outside of a volume, which has no depth of its own."""
+
+
 def surface_of(material: Any, engine: str) -> Surface:
     if material is None:
         return Surface()
     if engine == "BLENDER_WORKBENCH":
         return Surface(1 - material.diffuse_color[3])
     output = _output(material, engine)
-    return _shader(output.inputs["Surface"], ()) if output else Surface()
+    if output is None:
+        return Surface()
+    if output.inputs["Volume"].is_linked and not output.inputs["Surface"].is_linked:
+        return SMOKE
+    return _shader(output.inputs["Surface"], ())
 
 
 def flat_color(scene: Any, view_layer: Any) -> Color | None:
@@ -37,6 +45,8 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
     if engine == "BLENDER_WORKBENCH":
         world = scene.world
         return None if _is_animated(world) else _scaled(world.color if world else BLACK, 1)
+    if engine not in ("CYCLES", "BLENDER_EEVEE"):
+        return None
     world = view_layer.world_override or scene.world
     if world is None:
         return BLACK

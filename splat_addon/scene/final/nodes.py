@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
+
 type Operand = Value | float | tuple[float, ...]
 
 
@@ -95,6 +97,13 @@ def add_node(tree: Any, kind: str, inputs: Sequence[object] = (), **properties: 
         else:
             socket.default_value = value
     return node
+
+
+def add_render_layers(tree: Any, scene: Any, **properties: object) -> Any:
+    # Each new one leaks a user of the context's scene, and that count shows in the top bar.
+    context: Any = bpy.context
+    with context.temp_override(scene=scene):
+        return add_node(tree, "CompositorNodeRLayers", scene=scene, **properties)
 
 
 def constant(tree: Any, value: float | tuple[float, ...]) -> Value:

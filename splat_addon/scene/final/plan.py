@@ -95,7 +95,7 @@ def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) 
         passes,
         holdouts,
         padded=output.render.use_border and not output.render.use_crop_to_border,
-        engine_depth=meshes and not _depth_pass_crashes(scene),
+        engine_depth=meshes and _has_depth_pass(scene.render.engine),
     )
 
 
@@ -118,13 +118,13 @@ def has_depth_of_field(scene: Any, camera: Any) -> bool:
     return bool(allowed and camera.type == "CAMERA" and camera.data.dof.use_dof)
 
 
-def _depth_pass_crashes(scene: Any) -> bool:
-    """EEVEE's does in old versions of Mesa's software Vulkan, which inlines a uniform wrongly."""
-    if scene.render.engine != "BLENDER_EEVEE":
-        return False
+def _has_depth_pass(engine: str) -> bool:
+    if engine != "BLENDER_EEVEE":
+        return engine in ("CYCLES", "BLENDER_WORKBENCH")
+    # EEVEE's crashes old versions of Mesa's software Vulkan, which inline a uniform wrongly.
     gpu.init()
     mesa = re.match(r"llvmpipe Mesa (\d+)", gpu.platform.version_get())
-    return bool(mesa and int(mesa[1]) < 24 and gpu.platform.backend_type_get() == "VULKAN")
+    return not (mesa and int(mesa[1]) < 24 and gpu.platform.backend_type_get() == "VULKAN")
 
 
 def _display(output: Any, scene: Any) -> Display:

@@ -16,12 +16,17 @@ from ...render.source import glsl
 from ..gather import draws_splats
 from ..viewport.programs import drawing
 from ..visibility import visible_instances
-from .materials import Surface, surface_of
+from .materials import SMOKE, Surface, surface_of
 from .survey import first_layer
 
 # Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
 MOST_INSTANCES = 50_000
 MOST_FACES = 2_000_000
+
+TYPES = ("MESH", "CURVES", "VOLUME")
+_SIDES = [(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 5, 4), (3, 2, 6, 7), (0, 3, 7, 4), (1, 2, 6, 5)]
+BOX = np.array(_SIDES, np.int32).take([0, 1, 2, 0, 2, 3], axis=1).reshape(-1, 3)
+"""The triangles of an object's `bound_box`."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +44,16 @@ def gather_pieces(depsgraph: Any, engine: str) -> list[Placed]:
     meshes: dict[object, list[Piece]] = {}
     placed, faces = [], 0
     for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
-        if obj.type not in ("MESH", "CURVES") or not (obj.visible_camera and owner.visible_camera):
+        if obj.type not in TYPES or not (obj.visible_camera and owner.visible_camera):
             continue
         materials = tuple(slot.material for slot in obj.material_slots) or (None,)
         holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
         key = obj.data.as_pointer(), materials, holdout
         if key not in meshes and obj.type == "CURVES":
             meshes[key] = _strands(obj.data)
+        elif key not in meshes and obj.type == "VOLUME":
+            corners = np.array(obj.bound_box, np.float32)
+            meshes[key] = [Piece(_batch(corners, corners, BOX), SMOKE)]
         elif key not in meshes:
             surfaces = [
                 Surface(holdout=True) if holdout else surface_of(m, engine) for m in materials

@@ -9,7 +9,7 @@ import bpy
 from . import compositors, group, helpers, passes, survey, wiring
 from .hider import hide_points
 from .loans import lend, repay
-from .nodes import add_node
+from .nodes import add_render_layers
 from .owned import Role, has_role, mark, with_role
 from .plan import Backdrop, Plan, make_plan
 
@@ -59,7 +59,7 @@ def prepare(output: Any) -> None:
         # Its own render starts too late: one without a compositor is then already bound to a layer.
         if strip.scene in scans:
             compositors.ensure(strip.scene)
-    if output.render.use_compositing:
+    if output.render.use_compositing and (output.is_editable or compositors.trees(output)):
         roots = compositors.ensure(output) if output in scans else compositors.trees(output)
     else:
         roots = compositors.substitute(output) if output in scans else []
@@ -136,7 +136,7 @@ def _start_helpers(ours: Any, job: Job, root: Any) -> None:
         jobs[ours[key].session_uid] = job
         show(ours[key], job.scene, job.view_layer)
         if not compositors.STACKED:  # 5.2 does not look into groups for scenes to render
-            mark(add_node(root, "CompositorNodeRLayers", scene=ours[key]), Role.TEMPORARY)
+            mark(add_render_layers(root, ours[key]), Role.TEMPORARY)
 
 
 def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:

@@ -92,7 +92,6 @@ class Shot:
                 picture = self._draw(camera, limit)
                 color.add(picture.color)
                 sums.add(picture.passes)
-            device.flush()
         return means
 
     def _samples(self) -> Iterator[Camera]:

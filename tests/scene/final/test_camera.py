@@ -18,7 +18,7 @@ from stills import (
     stage,
 )
 
-from splat_addon.bench.final import add_camera
+from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
 
 CLOUD = random_cloud(300, size=0.08)

@@ -22,7 +22,7 @@ from stills import (
     stage,
 )
 
-from splat_addon.bench.final import add_camera
+from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
 from splat_addon.scene.final import setup
 
@@ -84,9 +84,9 @@ def test_a_second_render_adds_nothing(scene):
     add_upright(CLOUD)
     add_far_card()
     shoot()
-    before = state(scene)
+    before, users = state(scene), scene.users
     shoot()
-    assert state(scene) == before
+    assert (state(scene), scene.users) == (before, users)
     assert not scene.render.film_transparent
 
 

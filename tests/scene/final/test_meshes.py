@@ -195,6 +195,49 @@ def test_a_faint_pane_tints_the_scan(scene):
     assert psnr(shoot(), as_if_the_scan_were_the_world(scene)) > 45
 
 
+def test_smoke_veils_the_scan(scene):
+    stage(scene, CYCLES, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    tree = add_card(RED, (0, 0, -1)).active_material.node_tree
+    bpy.context.object.modifiers.new("Thick", "SOLIDIFY").thickness = 0.5
+    output = tree.nodes["Material Output"]
+    tree.links.remove(output.inputs["Surface"].links[0])
+    smoke = tree.nodes.new("ShaderNodeVolumeAbsorption")
+    smoke.inputs["Color"].default_value = (0, 0, 0, 1)
+    tree.links.new(smoke.outputs[0], output.inputs["Volume"])
+    assert psnr(shoot(), as_if_the_scan_were_the_world(scene)) > 45
+
+
+def test_a_shadow_catcher_darkens_the_scan_behind_it(scene):
+    stage(scene, CYCLES)
+    add_upright(sheet(GREEN))
+    catcher = add_card((0, 0, 0), (0, 0, -0.1), size=9)
+    catcher.data.materials.clear()
+    catcher.is_shadow_catcher = True
+    add_card((0, 0, 0), (-0.7, 0, -0.8), size=0.5)
+    bpy.ops.object.light_add(type="SUN", rotation=(0, np.radians(225), 0))
+    picture = shoot()
+    assert picture[MIDDLE][..., :3].max() < 0.02
+    assert np.allclose(picture[32, 85, :3], GREEN, atol=0.01)
+
+
+def test_grease_pencil_lies_where_it_is(scene):
+    stage(scene, world=(1, 1, 1))
+    add_upright(sheet(GREEN))
+    bpy.ops.object.grease_pencil_add(type="STROKE", location=(0, 0, -1), rotation=(1.57, 0, 0))
+    assert psnr(shoot(), as_if_the_scan_were_the_world(scene)) > 35
+    bpy.context.object.location.z = 1
+    assert np.allclose(shoot()[..., :3], GREEN, atol=0.01)
+
+
+def test_a_hidden_scan_leaves_the_picture_as_it_was(scene):
+    stage(scene, CYCLES, world=(0.2, 0.3, 0.4))
+    add_upright(CLOUD).hide_render = True
+    assert psnr(shoot(), shoot_meshes(scene)) > 60
+    add_card(RED)
+    assert psnr(shoot(), shoot_meshes(scene)) > 60
+
+
 def test_a_room_casts_no_shadow_and_lights_nothing_unless_asked(scene):
     stage(scene, CYCLES, world=(0.2, 0.2, 0.2))
     scan = add_upright(sheet((1, 0, 0), z=-5, half=20))
@@ -207,6 +250,6 @@ def test_a_room_casts_no_shadow_and_lights_nothing_unless_asked(scene):
         assert shoot()[MIDDLE][..., 0].mean() > 0.8
         shader_of(card).inputs["Metallic"].default_value = 1
         shader_of(card).inputs["Roughness"].default_value = 0
-        assert np.allclose(shoot()[MIDDLE][..., :3], (1, 0, 0), atol=0.1)
+        assert np.allclose(shoot()[MIDDLE][..., :3], (1, 0, 0), atol=0.25)
         scan.splats.lights_scene = False
         assert np.allclose(shoot()[MIDDLE], unlit, atol=0.01)

@@ -41,15 +41,17 @@ def slide(scene, frames):
 
 def as_video(scene, folder):
     scene.render.image_settings.media_type = "VIDEO"
-    scene.render.ffmpeg.format, scene.render.ffmpeg.codec = "QUICKTIME", "PNG"
-    scene.render.filepath = f"{folder}/video.mov"
+    scene.render.ffmpeg.format, scene.render.ffmpeg.codec = "MKV", "FFV1"
+    scene.render.filepath = f"{folder}/video.mkv"
 
 
 def frames_of_video(folder):
     player = stage(bpy.data.scenes.new("Player"))
     player.view_layers[0].update()
-    strip = player.sequence_editor_create().strips.new_movie("Video", f"{folder}/video.mov", 1, 1)
-    for player.frame_current in range(1, strip.content_duration + 1):
+    strip = player.sequence_editor_create().strips.new_movie("Video", f"{folder}/video.mkv", 1, 1)
+    bpy.context.window.scene = player
+    for frame in range(1, strip.content_duration + 1):
+        player.frame_set(frame)
         yield shoot(player)
 
 

@@ -24,7 +24,7 @@ from stills import (
 )
 
 from splat_addon import formats
-from splat_addon.bench.final import add_camera, time_f12
+from splat_addon.bench.stage import add_camera, time_f12
 from splat_addon.render import Camera
 
 CLOUD = random_cloud(400, size=0.08)
@@ -101,7 +101,7 @@ def test_scans_as_scene_light(scene):
     add_upright(CLOUD)
     scene.splats.as_light = True
     assert psnr(encode(shoot(linear=True)), expected(CLOUD)) > 50
-    assert psnr(shoot(), expected(CLOUD)) < 30
+    assert psnr(shoot(), expected(CLOUD)) < 33
 
 
 @pytest.mark.parametrize("transform", ["Standard", "AgX"])

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import SplatError
-from . import demo, info
+from . import bench, demo, doctor, info, render
 
-COMMANDS = (info, demo)
+COMMANDS = (render, info, demo, bench, doctor)
 
 type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
 

@@ -1,14 +1,10 @@
 """Deals a list into 256 buckets, in order. The radix sort and the tiles' bins are both this."""
 
 from .devices import Binding
-from .devices.base import MOST_GROUPS
+from .devices.base import BLOCK
 from .order import Order
 from .scratch import Scratch
 from .source import stage
-
-BLOCK = 2048
-"""Items for each workgroup; see shaders/blocks.lib.glsl."""
-LONGEST_LIST = BLOCK * MOST_GROUPS
 
 
 def deal(scratch: Scratch, shaders: str, order: Order, **bindings: Binding) -> None:

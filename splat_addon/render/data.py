@@ -18,6 +18,7 @@ class SplatData:
 
     def __init__(self, device: Device, cloud: Cloud) -> None:
         self.count = len(cloud)
+        device.check_count(self.count)
         self.sh_degree = cloud.sh_degree
         self.bounds = _bounds(cloud.positions)
         """(2, 3): the least and the greatest coordinates of the centres."""

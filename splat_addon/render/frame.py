@@ -18,10 +18,14 @@ def project_and_sort(
 ) -> tuple[Projection, Order]:
     """An order for exactly this camera. With the CPU sorter, this waits for it."""
     projection = project(scratch, collection, camera, key_bits, portable=path.portable)
-    if path.sorter == "GPU":
-        return projection, sort_on_gpu(scratch, projection.unsorted, key_bits)
+    return projection, sort_now(scratch, projection, key_bits, path.sorter)
+
+
+def sort_now(scratch: Scratch, projection: Projection, key_bits: int, sorter: str) -> Order:
+    if sorter == "GPU":
+        return sort_on_gpu(scratch, projection.unsorted, key_bits)
     sort = start_sort(scratch.device, projection.unsorted, key_bits)
-    return projection, upload_order(scratch.device, sort.result())
+    return upload_order(scratch.device, sort.result())
 
 
 def rasterize(
@@ -38,4 +42,3 @@ def rasterize(
     else:
         bins = fill_bins(scratch, projection, order, picture.size)
         draw_tiles(scratch, projection, bins, picture, limits, order_is_current)
-    scratch.device.flush()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from .devices import Binding, Device, Image
 from .scratch import Scratch
-from .source import Stage, stage
+from .source import stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +25,14 @@ def limit_bindings(scratch: Scratch, limits: Limits | None) -> dict[str, Binding
 
 
 class Picture:
-    """The images that one pixel library, such as shaders/pixel.lib.glsl, writes."""
+    """The images that shaders/pixel.lib.glsl writes."""
 
-    def __init__(self, device: Device, size: tuple[int, int], library: str, passes: bool) -> None:
+    def __init__(self, device: Device, size: tuple[int, int], passes: bool) -> None:
         self.size = size
-        self.layout = (size, library, passes)
-        self._library, self._defines = library, ("PASSES",) if passes else ()
-        self.images = {
-            output.name: device.image(size, output.kind.upper()) for output in self.stage().outputs
-        }
+        self.layout = (size, passes)
+        self.defines = ("PASSES",) if passes else ()
+        outputs = stage("pixel.lib.glsl", defines=self.defines).outputs
+        self.images = {each.name: device.image(size, each.kind.upper()) for each in outputs}
 
     @property
     def color(self) -> Image:
@@ -44,7 +43,3 @@ class Picture:
     def passes(self) -> Image:
         """Weighted sums of depth, mask, holdout and 1. There only if the settings ask for it."""
         return self.images["passes"]
-
-    def stage(self, *rasterizer: str) -> Stage:
-        """A rasteriser's shader, made to write this picture."""
-        return stage(self._library, *rasterizer, defines=self._defines)

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Floats
-from ..errors import CapacityError
-from .buckets import LONGEST_LIST
 from .camera import Camera
 from .collection import Collection
 from .devices import Buffer
@@ -15,8 +13,9 @@ from .order import Order
 from .scratch import Scratch
 from .source import stage
 
-TILE = 16
-"""Pixels along a tile's side."""
+TILE = (32, 16)
+"""Pixels; see shaders/tiles.comp.glsl."""
+EMPTY_BOX = 0xFFFF
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,13 @@ class Projection:
     boxes: Buffer
     unsorted: Order
 
+    def read_visible_count(self) -> int:
+        return int(np.count_nonzero(self.boxes.read(self.unsorted.most) != EMPTY_BOX))
 
-def tiles_per_cell(size: tuple[int, int]) -> int:
-    """Boxes count cells in one byte, so cells are larger in pictures over 4,096 pixels across."""
-    return -(-max(size) // (256 * TILE))
+
+def cell_size(size: tuple[int, int]) -> tuple[int, ...]:
+    """In pixels: as many whole tiles as it takes for a box to count the cells in one byte."""
+    return tuple(tile * -(-pixels // (256 * tile)) for pixels, tile in zip(size, TILE, strict=True))
 
 
 def project(
@@ -45,11 +47,7 @@ def project(
 ) -> Projection:
     """With `keep_unseen`, splats outside the view get valid keys too, for later cameras."""
     device, count = scratch.device, collection.count
-    most = min(LONGEST_LIST, device.longest_buffer("uvec4"))
-    if count > most:
-        raise CapacityError(
-            f"The scene has {count:,} splats, and {device.name} draws {most:,} at most."
-        )
+    device.check_count(count)
     projection = Projection(
         shapes=scratch.buffer("shapes", "uvec4", count),
         tints=scratch.buffer("tints", "uvec4", count),
@@ -102,7 +100,7 @@ def _camera_rows(camera: Camera, bounds: NDArray[np.float64]) -> Floats:
         camera.tangent_limits,
         (*camera.size, camera.near, camera.far),
         (*camera.defocus, camera.focus, camera.orthographic),
-        (*_key_range(camera, bounds), TILE * tiles_per_cell(camera.size), 0),
+        (*_key_range(camera, bounds), *cell_size(camera.size)),
     ]
     return np.array(rows, np.float32)
 

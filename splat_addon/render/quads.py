@@ -12,7 +12,7 @@ def draw_quads(
 ) -> None:
     scratch.device.draw_quads(
         stage("quads.vert.glsl"),
-        picture.stage("quads.frag.glsl"),
+        stage("quads.frag.glsl", defines=picture.defines),
         order.most,
         pairs=order.pairs,
         list_length=order.length,

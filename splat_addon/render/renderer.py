@@ -53,8 +53,7 @@ class Renderer:
         for path in (self.rival(wanted), Path("CPU", "QUADS"), Path("GPU", "TILES")):
             if fault(self.device, path, settings) is None:
                 self.notice = self.notice or (
-                    f"Splats use the {path.sorter} sort and {path.rasterizer.lower()} "
-                    f"on {self.device.name}, because {reason}."
+                    f"Splats fall back to the {path} on {self.device.name}, because {reason}."
                 )
                 return path
         raise DeviceError(f"Splats cannot be drawn on {self.device.name}: {reason}.")

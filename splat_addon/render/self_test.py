@@ -53,7 +53,7 @@ def _try(device: Device, path: Path, settings: Settings) -> None:
     scratch, uploads = Scratch(device), device.uploads
     collection = Collection([(SplatData(device, cloud), Instance(np.eye(4)))])
     device.uploads = uploads  # it counts the user's scans
-    picture = Picture(device, size, Settings.pixel, settings.passes)
+    picture = Picture(device, size, settings.passes)
     projection, order = project_and_sort(scratch, collection, camera, 24, path)
     rasterize(scratch, path.rasterizer, projection, order, picture)
     if not np.allclose(picture.color.read()[::_SPACING, ::_SPACING, :3], expected, atol=0.02):

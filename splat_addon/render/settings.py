@@ -14,8 +14,6 @@ class Settings:
     """16, 24 or 32."""
     passes: bool = False
     """Also draw `Picture.passes`."""
-    pixel: str = "pixel.lib.glsl"
-    """The library that says what a pixel keeps. Quads can keep only weighted sums."""
 
 
 class Path(NamedTuple):
@@ -23,6 +21,9 @@ class Path(NamedTuple):
 
     sorter: str
     rasterizer: str
+
+    def __str__(self) -> str:
+        return f"{self.sorter} sort and {self.rasterizer.lower()}"
 
     @property
     def portable(self) -> bool:

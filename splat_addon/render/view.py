@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ..errors import CapacityError, DeviceError
 from .camera import Camera
 from .collection import Collection
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
     from .renderer import Renderer
 
 DEFAULT_SETTINGS = Settings()
-_EMPTY_BOX = 0xFFFFFFFF
 
 
 class View:
@@ -64,7 +61,7 @@ class View:
 
         device, self._shown = self._renderer.device, None
         with device.lock:
-            layout = (camera.size, settings.pixel, settings.passes)
+            layout = (camera.size, settings.passes)
             if self._picture is None or self._picture.layout != layout:
                 self._picture = Picture(device, *layout)
             while self._shown is None:
@@ -85,10 +82,8 @@ class View:
             return 0
         projection, order = self._last
         with self._renderer.device.lock:
-            if self.path.sorter == "GPU":
-                return order.read_length()
-            boxes = projection.boxes.read(projection.unsorted.most)
-        return int(np.count_nonzero(boxes != _EMPTY_BOX))
+            gpu_sorted = self.path.sorter == "GPU"
+            return order.read_length() if gpu_sorted else projection.read_visible_count()
 
     def _draw(
         self,

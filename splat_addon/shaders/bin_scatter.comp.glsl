@@ -11,7 +11,7 @@
 #pragma read uint offsets
 #pragma read uint totals
 #pragma modify uvec2 entries
-// The start and the length of each bin's list.
+// The start and the length of each bin's list; then the first page in use, and the end of those.
 #pragma write uvec2 lists
 #pragma uniform int u_capacity
 
@@ -43,10 +43,16 @@ void main()
   // Room is counted in pages of 256 entries, so that its sum cannot overflow.
   uint total = totals_load(me);
   uint pages = (total + 255u) / 256u;
-  uint first_page = (count + 255u) / 256u + prefix_sum(pages).x;
-  bool fits = first_page + pages <= uint(u_capacity) / 256u;
+  uint start = (count + 255u) / 256u;
+  uint room = uint(u_capacity) / 256u;
+  uvec2 sums = start + prefix_sum(pages);
+  uint first_page = sums.x;
+  bool fits = first_page + pages <= room;
   if (gl_WorkGroupID.x == 0u) {
     lists_store(me, fits ? uvec2(first_page * 256u, total) : uvec2(0u, count));
+    if (me == 0u) {
+      lists_store(256u, sums.y <= room ? uvec2(start, sums.y) : uvec2(0u, room));
+    }
   }
 
   uint place = first_page * 256u + offsets_load(own_table_entry());

@@ -14,7 +14,7 @@ struct Camera {
   float focus;
   bool orthographic;
   vec2 key_range; // of orthographic depth: its start, and one over its length
-  float cell_size;
+  vec2 cell_size;
 };
 
 Camera load_camera()
@@ -31,6 +31,6 @@ Camera load_camera()
   camera.focus = camera_rows_load(6).z;
   camera.orthographic = camera_rows_load(6).w != 0.0;
   camera.key_range = camera_rows_load(7).xy;
-  camera.cell_size = camera_rows_load(7).z;
+  camera.cell_size = camera_rows_load(7).zw;
   return camera;
 }

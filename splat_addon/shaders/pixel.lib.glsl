@@ -1,34 +1,40 @@
-// What a pixel keeps of the splats that cover it. A rasteriser calls these three functions.
+// What a pixel keeps of the splats that cover it. Both rasterisers write through this.
 
 #include "projected.lib.glsl"
 
 #pragma write rgba16f color
 #pragma write rgba32f passes if PASSES
 
-vec4 color_sum;
-vec3 passes_sum;
+// Weighted sums.
+struct Pixel {
+  vec3 color;
+  vec3 passes;
+};
 
-void pixel_begin()
+Pixel pixel_begin()
 {
-  color_sum = vec4(0.0);
-  passes_sum = vec3(0.0);
+  Pixel pixel;
+  pixel.color = vec3(0.0);
+  pixel.passes = vec3(0.0);
+  return pixel;
 }
 
 // `weight` is the splat's alpha, times the share of light that gets past the splats before it.
-void pixel_add(float weight, vec3 color, float depth, uint flags)
+Pixel pixel_add(Pixel pixel, float weight, vec3 color, float depth, uint flags)
 {
-  color_sum += weight * vec4(color, 1.0);
-#ifdef PASSES
   float mask = (flags & FLAG_MASK) != 0u ? 1.0 : 0.0;
   float holdout = (flags & FLAG_HOLDOUT) != 0u ? 1.0 : 0.0;
-  passes_sum += weight * vec3(depth, mask, holdout);
-#endif
+  Pixel sum;
+  sum.color = pixel.color + weight * color;
+  sum.passes = pixel.passes + weight * vec3(depth, mask, holdout);
+  return sum;
 }
 
-void pixel_store(ivec2 pixel)
+// `alpha` is the sum of the weights.
+void pixel_store(ivec2 position, Pixel pixel, float alpha)
 {
-  color_store(pixel, color_sum);
+  color_store(position, vec4(pixel.color, alpha));
 #ifdef PASSES
-  passes_store(pixel, vec4(passes_sum, color_sum.a));
+  passes_store(position, vec4(pixel.passes, alpha));
 #endif
 }

@@ -65,8 +65,8 @@ vec2 splat_extent(Projected splat)
 }
 
 // `offset` is from the centre, along the splat's axes, in standard deviations times TO_BASE_TWO.
-// A result under LEAST_ALPHA is not drawn.
 float splat_alpha(vec2 offset, float log2_opacity)
 {
-  return min(exp2(log2_opacity - offset.x * offset.x - offset.y * offset.y), MOST_ALPHA);
+  float alpha = exp2(log2_opacity - offset.y * offset.y - offset.x * offset.x);
+  return alpha < LEAST_ALPHA ? 0.0 : min(alpha, MOST_ALPHA);
 }

@@ -1,16 +1,16 @@
 // Shades one splat's quad. The hardware blends it over the splats behind.
 
 #include "limits.lib.glsl"
-#include "projected.lib.glsl"
+#include "pixel.lib.glsl"
 
 void main()
 {
-  ivec2 pixel = ivec2(gl_FragCoord.xy);
+  ivec2 position = ivec2(gl_FragCoord.xy);
+  float depth = v_depth_flags.x;
   float alpha = splat_alpha(v_offset, v_color_opacity.a);
-  if (alpha < LEAST_ALPHA || v_depth_flags.x >= depth_limit(pixel)) {
+  if (alpha == 0.0 || depth >= depth_limit(position)) {
     discard;
   }
-  pixel_begin();
-  pixel_add(alpha, v_color_opacity.rgb, v_depth_flags.x, uint(v_depth_flags.y));
-  pixel_store(pixel);
+  Pixel pixel = pixel_add(pixel_begin(), alpha, v_color_opacity.rgb, depth, uint(v_depth_flags.y));
+  pixel_store(position, pixel, alpha);
 }

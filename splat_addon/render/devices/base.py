@@ -4,6 +4,7 @@ import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ GROUP_SIZE = 256
 """Threads in every workgroup."""
 MOST_GROUPS = 65535
 """Along one axis of a dispatch: the least that OpenGL, Vulkan and WebGPU promise."""
+BLOCK = 2048
+"""Splats that one workgroup sorts; see shaders/blocks.lib.glsl."""
 QUADS_PER_INSTANCE = 1024
 """GPUs run an instance's vertices together, so instances of four would leave them mostly idle."""
 CONSTANT_ROWS = 8
@@ -100,6 +103,7 @@ class Device(ABC):
         self.compiles = 0
         self.lock = threading.RLock()
         """Hold it to run shaders: a render thread and the viewport share their bindings."""
+        self._programs: dict[tuple[Stage, Stage | None, str], Any] = {}
         self._memory: weakref.WeakSet[Buffer | Image] = weakref.WeakSet()
 
     @property
@@ -108,13 +112,18 @@ class Device(ABC):
         with self.lock:
             return sum(each.nbytes for each in self._memory)
 
+    @property
+    def most_splats(self) -> int:
+        return min(BLOCK * MOST_GROUPS, self.longest_buffer("uvec4"))
+
+    def check_count(self, splats: int) -> None:
+        if splats > self.most_splats:
+            raise CapacityError(
+                f"There are {splats:,} splats, and {self.name} draws {self.most_splats:,} at most."
+            )
+
     def buffer(self, kind: str, length: int, data: Floats | None = None) -> Buffer:
         """Only `float` and `vec4` buffers take data: Blender uploads nothing else."""
-        if length > self.longest_buffer(kind):
-            raise CapacityError(
-                f"The scene needs a buffer of {length:,} elements, "
-                f"and {self.name} holds {self.longest_buffer(kind):,} at most."
-            )
         nbytes = 4 * CHANNELS[kind] * length
         return self._allocate(nbytes, lambda: self._buffer(kind, max(length, 1), data))
 
@@ -148,7 +157,24 @@ class Device(ABC):
         """
         end, step = first + count, MOST_GROUPS * GROUP_SIZE
         for start in range(first, end, step):
-            self._map(shader, start, min(start + step, end), portable, bindings)
+            bindings["u_span"] = span = (start, min(start + step, end))
+            self._map(shader, *span, portable, bindings)
+
+    def finish(self) -> None:
+        """Waits until the GPU has done all that it was given."""
+        self._fence.fill(0)
+        self._fence.read(1)
+
+    @cached_property
+    def _fence(self) -> Buffer:
+        return self._buffer("uint", 1, None)
+
+    def _program(self, first: Stage, second: Stage | None, mode: str) -> Any:
+        key = (first, second, mode)
+        if key not in self._programs:
+            self.compiles += 1
+            self._programs[key] = self._compile(*key)
+        return self._programs[key]
 
     @abstractmethod
     def dispatch(self, shader: Stage, groups: tuple[int, int], **bindings: Binding) -> None:
@@ -168,12 +194,8 @@ class Device(ABC):
     def longest_buffer(self, kind: str) -> int: ...
 
     @abstractmethod
-    def flush(self) -> None:
-        """Hands what has been recorded to the GPU, without waiting."""
-
-    @abstractmethod
-    def finish(self) -> None:
-        """Waits until the GPU has done all that it was given."""
+    def _compile(self, first: Stage, second: Stage | None, mode: str) -> Any:
+        """Raises DeviceError if the driver refuses."""
 
     @abstractmethod
     def _buffer(self, kind: str, length: int, data: Floats | None) -> Buffer:

@@ -12,17 +12,17 @@ from ...cloud import Floats
 from ...errors import DeviceError
 from ..source import Stage
 from .base import GROUP_SIZE, QUADS_PER_INSTANCE, Binding, Device, quad_indices
-from .blender_memory import ROW, BlenderBuffer, BlenderConstants, BlenderImage
+from .blender_memory import ROW, BlenderBuffer, BlenderConstants, BlenderImage, area_in_squares
 from .blender_program import Program
 
 
 class BlenderDevice(Device):
     def __init__(self) -> None:
         super().__init__()
-        self.name = f"{gpu.platform.renderer_get()} ({gpu.platform.backend_type_get().title()})"
+        backend = gpu.platform.backend_type_get().title().replace("Opengl", "OpenGL")
+        self.name = f"{gpu.platform.renderer_get()} ({backend})"
         self.is_software = gpu.platform.device_type_get() == "SOFTWARE"
         self.largest_image = gpu.capabilities.max_texture_size_get()
-        self._programs: dict[tuple[Stage, Stage | None, str], Program] = {}
         layout: Any = gpu.types.GPUVertFormat()
         layout.attr_add(id="number", comp_type="I32", len=1, fetch_mode="INT")
         numbers: Any = np.arange(4 * QUADS_PER_INSTANCE, dtype=np.int32)
@@ -31,7 +31,6 @@ class BlenderDevice(Device):
         indices: Any = quad_indices()
         self._one_quad = gpu.types.GPUIndexBuf(type="TRIS", seq=indices[:2])
         self._all_quads = gpu.types.GPUIndexBuf(type="TRIS", seq=indices)
-        self._fence = BlenderBuffer("uint", 1, None)
 
     def dispatch(self, shader: Stage, groups: tuple[int, int], **bindings: Binding) -> None:
         self._compute(self._program(shader, None, "compute"), groups, bindings)
@@ -52,13 +51,6 @@ class BlenderDevice(Device):
     def longest_buffer(self, kind: str) -> int:
         return ROW * ROW
 
-    def flush(self) -> None:
-        """Blender does so itself, when it shows or reads a result."""
-
-    def finish(self) -> None:
-        self._fence.fill(0)
-        self._fence.read(1)
-
     def _buffer(self, kind: str, length: int, data: Floats | None) -> BlenderBuffer:
         return BlenderBuffer(kind, length, data)
 
@@ -68,23 +60,17 @@ class BlenderDevice(Device):
     def _map(
         self, shader: Stage, first: int, end: int, portable: bool, bindings: dict[str, Binding]
     ) -> None:
-        bindings["u_span"] = (first, end)
         if not portable:
             groups = (-(-(end - first) // GROUP_SIZE), 1)
             self._compute(self._program(shader, None, "compute map"), groups, bindings)
             return
         program = self._program(shader, None, "fragment map")
         with self._drawing(program, bindings, "NONE") as framebuffer:
-            top = first // ROW
-            framebuffer.viewport_set(0, top, min(end, ROW), -(-end // ROW) - top)
+            framebuffer.viewport_set(*area_in_squares(first, end))
             self._batch(self._one_quad).draw(program.shader)
 
-    def _program(self, first: Stage, second: Stage | None, mode: str) -> Program:
-        key = (first, second, mode)
-        if key not in self._programs:
-            self.compiles += 1
-            self._programs[key] = Program(*key)
-        return self._programs[key]
+    def _compile(self, first: Stage, second: Stage | None, mode: str) -> Program:
+        return Program(first, second, mode)
 
     def _compute(
         self, program: Program, groups: tuple[int, int], bindings: dict[str, Binding]

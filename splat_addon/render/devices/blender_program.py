@@ -7,9 +7,8 @@ import gpu
 from ...errors import DeviceError
 from ..source import Resource, Stage
 from .base import CHANNELS, CONSTANT_ROWS, GROUP_SIZE, MAP_IN_COMPUTE, QUAD_CORNER, Binding
-from .blender_memory import FORMATS, ROW
+from .blender_memory import ELEMENT_IN_SQUARE, FORMATS, TEXEL_IN_ROW, TEXEL_IN_SQUARE
 
-_TEXEL = f"ivec2(int(at & {ROW - 1}u), int(at >> {ROW.bit_length() - 1}u))"
 _NARROW = {1: ".x", 2: ".xy", 4: ""}
 _WIDEN = {1: "value, 0u, 0u, 0u", 2: "value, 0u, 0u", 4: "value"}
 
@@ -20,7 +19,8 @@ void main() {
 """
 _MAP_FRAGMENT = f"""
 void main() {{
-  int index = int(gl_FragCoord.y) * {ROW} + int(gl_FragCoord.x);
+  ivec2 texel = ivec2(gl_FragCoord.xy);
+  int index = {ELEMENT_IN_SQUARE};
   if (index < u_span.x || index >= u_span.y) {{ discard; }}
   else {{ element(uint(index)); }}
 }}
@@ -102,10 +102,9 @@ class Program:
             self._setters.append(("uniform_block", memory, name, "block"))
             return f"vec4 {name}_load(int at) {{ return {memory}.rows[at]; }}\n"
 
-        element, index, texel = (
-            (kind, "uint", _TEXEL) if kind in FORMATS else ("vec4", "ivec2", "at")
-        )
+        element, index = (kind, "uint") if kind in FORMATS else ("vec4", "ivec2")
         integer, channels = element.startswith("u"), CHANNELS[element]
+        texel = TEXEL_IN_SQUARE if integer else TEXEL_IN_ROW if kind in FORMATS else "at"
         wide = f"{'uvec4' if integer else 'vec4'}({_WIDEN[channels]})"
         texture_type = "UINT_2D" if integer else "FLOAT_2D"
         load = f"{element} {name}_load({index} at) {{ return %s{_NARROW[channels]}; }}\n"

@@ -1,0 +1,98 @@
+"""`splat bench`: times a scan, beside the peers that are installed. See docs/performance.md."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from .. import formats
+from ..bench import report
+from ..bench.report import Figures, Trial
+from ..bench.timing import Method
+from ..errors import SplatError
+from ..render.devices.choose import open_device
+from . import options
+
+if TYPE_CHECKING:
+    from . import Subparsers
+
+ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE"}
+IN_BLENDER = ("import", "viewport", *ENGINES)
+PARTS = ("frame", "sort", *IN_BLENDER)
+_NUMBERS: dict[type, str] = {float: ",.2f", int: ","}
+
+
+def add_parser(subparsers: "Subparsers") -> None:
+    parser = subparsers.add_parser("bench", help="time the renderer and its peers")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument(
+        "--parts", nargs="+", choices=PARTS, default=["frame"], help="what to time (default: frame)"
+    )
+    parser.add_argument(
+        "--copies", type=options.pair, metavar="CxR", help="draw a grid of real copies of the scan"
+    )
+    parser.add_argument("--spacing", type=options.positive, default=1.2, help="of the copies")
+    parser.add_argument("--frames", type=options.count, default=Method.frames, help="in each run")
+    parser.add_argument("--runs", type=options.count, default=Method.runs, help="after a warm-up")
+    parser.add_argument("--keys", type=options.count, default=10_000_000, help="for the sort part")
+    parser.add_argument(
+        "--gsplat",
+        metavar="PYTHON",
+        default=sys.executable if find_spec("gsplat") else None,
+        help="a Python that has gsplat and PyTorch (default: this one, if it does)",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    options.add_camera_options(parser)
+    options.add_drawing_options(parser, device="blender")
+
+
+def run(args: argparse.Namespace) -> None:
+    figures = _measure(args)
+    print(json.dumps(figures, indent=2) if args.json else "\n".join(_table(figures)))
+
+
+def _measure(args: argparse.Namespace) -> Figures:
+    if args.device != "blender" and set(args.parts) & set(IN_BLENDER):
+        raise SplatError(f"The parts {', '.join(IN_BLENDER)} need --device blender.")
+    if args.copies and "import" in args.parts:
+        raise SplatError("The import part times the file itself, and so takes no --copies.")
+    cloud = formats.read(args.file)
+    if args.copies:
+        cloud = report.grid_of_copies(cloud, args.copies[0], args.copies[1], args.spacing)
+    shot = options.shot_from(args, cloud.positions)
+    trial, device = Trial(cloud, shot, Method(args.frames, args.runs)), open_device(args.device)
+    figures: Figures = {
+        "file": args.file,
+        "splats": len(cloud),
+        "sh_degree": cloud.sh_degree,
+        "size": "{}x{}".format(*shot.size),
+        "device": device.name,
+    }
+    if "import" in args.parts:  # first, while no shader is compiled
+        from ..bench.viewport import time_import
+
+        figures["import_to_first_picture_ms"] = 1000 * time_import(args.file, shot)
+    if "frame" in args.parts:
+        figures["frame"] = report.frame_figures(
+            trial, device, options.settings_from(args), args.gsplat
+        )
+    if "sort" in args.parts:
+        figures["sort"] = report.sort_figures(device, args.keys, trial.method)
+    if "viewport" in args.parts:
+        figures["viewport"] = report.viewport_figures(trial)
+    for name, engine in ENGINES.items():
+        if name in args.parts:
+            figures[f"f12_{name}"] = report.f12_figures(trial, engine)
+    return figures
+
+
+def _table(figures: Figures, indent: str = "") -> Iterator[str]:
+    for name, value in figures.items():
+        label = indent + name.replace("_", " ")
+        if isinstance(value, dict):
+            yield label
+            yield from _table(value, indent + "  ")
+        else:
+            yield f"{label:<30}{format(value, _NUMBERS.get(type(value), ''))}"

@@ -1,0 +1,91 @@
+"""The options that `splat render` and `splat bench` share: the camera, and how to draw."""
+
+import argparse
+import math
+
+import numpy as np
+
+from ..cloud import Floats
+from ..errors import SplatError
+from ..render import Settings
+from ..render.devices.choose import DEVICES
+from ..render.shot import Shot, enclosing_sphere, framing_arm
+
+
+def add_camera_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("camera", "In the axes of a PLY: x right, y down, z forward.")
+    for name, default, text in (
+        ("--eye", None, "where the camera is (default: where it frames the scan)"),
+        ("--target", None, "what it looks at (default: the middle of the scan)"),
+        ("--up", Shot.up, "the direction that is up in the picture (default: 0 -1 0)"),
+    ):
+        group.add_argument(
+            name, type=number, nargs=3, metavar=("X", "Y", "Z"), default=default, help=text
+        )
+    group.add_argument(
+        "--lens",
+        type=positive,
+        default=Shot.lens,
+        metavar="MM",
+        help="on a 36 mm sensor across the width (default: %(default)s)",
+    )
+    group.add_argument(
+        "--near",
+        type=positive,
+        help="nearer splats are left out (default: 0.1, less if it is tiny)",
+    )
+    group.add_argument(
+        "--size", type=pair, default=Shot.size, metavar="WxH", help="(default: 1920x1080)"
+    )
+
+
+def add_drawing_options(parser: argparse.ArgumentParser, device: str) -> None:
+    group = parser.add_argument_group("drawing")
+    group.add_argument("--projection", choices=["ewa"], default="ewa")
+    group.add_argument("--sort", choices=["auto", "gpu", "cpu"], default="auto")
+    group.add_argument("--rasterizer", choices=["auto", "tiles", "quads"], default="auto")
+    group.add_argument("--key-bits", type=int, choices=[16, 24, 32], default=Settings.key_bits)
+    group.add_argument("--device", choices=["auto", *DEVICES], default=device)
+
+
+def settings_from(args: argparse.Namespace) -> Settings:
+    return Settings(args.sort.upper(), args.rasterizer.upper(), args.key_bits)
+
+
+def shot_from(args: argparse.Namespace, positions: Floats) -> Shot:
+    """What the options leave open is chosen to frame these splats."""
+    if not any(args.up):
+        raise SplatError("--up must be a direction, not 0 0 0.")
+    middle, radius = enclosing_sphere(positions)
+    target = middle if args.target is None else np.array(args.target)
+    eye = args.eye or target + framing_arm(radius, args.up, args.lens, args.size)
+    near = args.near or min(Shot.near, float(np.linalg.norm(target - eye)) / 4)
+    shot = Shot(eye, target, args.up, args.lens, args.size, near)
+    shot.camera()  # raises now if there is no such camera
+    return shot
+
+
+def number(text: str) -> float:
+    if not math.isfinite(value := float(text)):
+        raise ValueError
+    return value
+
+
+def positive(text: str) -> float:
+    if (value := number(text)) <= 0:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return value
+
+
+def count(text: str) -> int:
+    if (value := int(text)) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not above 0")
+    return value
+
+
+def pair(text: str) -> tuple[int, int]:
+    try:
+        first, second = map(count, text.lower().split("x"))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text} is not two whole numbers, as in 4x3") from None
+    return first, second

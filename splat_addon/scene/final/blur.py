@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import ceil, sqrt
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ class Pose:
         return cls(camera, matrices)
 
 
-def is_same(first: Pose, second: Pose) -> bool:
+def _is_same(first: Pose, second: Pose) -> bool:
     before, after = (np.array(list(pose.matrices.values())) for pose in (first, second))
     return first.camera == second.camera and np.array_equal(before, after)
 
@@ -62,6 +62,8 @@ def probe(camera: Camera, sums: Floats) -> Points:
 
 def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
     """Every probed point is moved as each instance moves, since any of them may own it."""
+    if not len(points):  # there is no telling what may sweep through an empty picture
+        return 0 if all(_is_same(now, pose) for pose in others) else np.inf
     travel = 0.0
     for pose in others:
         shared = [key for key in now.matrices if key in pose.matrices]
@@ -107,10 +109,6 @@ def shutter_times(render: Any, count: int) -> list[float]:
 
 def shutter_time(render: Any, share: float) -> float:
     return float((OPENS_AT[render.motion_blur_position] + share) * render.motion_blur_shutter)
-
-
-def sample_count(needed: float, most: int) -> int:
-    return max(1, ceil(min(needed, most)))
 
 
 @lru_cache(maxsize=1)

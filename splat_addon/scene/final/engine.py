@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import SplatError
 from ...render.devices import Device
 from ...render.devices.blender import blender_device
+from ...render.devices.wgpu import wgpu_device
 from ..settings import scene_settings
 from . import helpers, main_thread, notices
 from .setup import jobs
@@ -54,7 +55,5 @@ class SplatEngine(bpy.types.RenderEngine):
 
 def device_for(scene: Any) -> Device:
     if scene_settings(scene).render_device == "WGPU":
-        from ...render.devices.wgpu import wgpu_device
-
         return wgpu_device()
     return blender_device()

@@ -20,6 +20,7 @@ PASSES = {
 }
 """The group's sockets. Users' links to them are saved in .blend files: never change them."""
 
+MEAN = (1 / 3,) * 3
 NO_DEPTH = 1e10
 """As in Blender's own depth pass."""
 
@@ -73,7 +74,7 @@ def _composite(
     group: Any, plan: Plan, inputs: Inputs, picture: Value, ours: dict[str, Value]
 ) -> dict[str, Value]:
     blend = Blend(group, plan.display, inputs.output)
-    total = Layer(ours[passes.TOTAL], ours[passes.TOTAL].alpha)
+    total = Layer.of(ours[passes.TOTAL])
     world = _world(group, plan, inputs, picture)
     if plan.meshes:
         depth = constant(group, NO_DEPTH)
@@ -82,7 +83,8 @@ def _composite(
         front, back = split(picture, depth, ours, world, plan.blurred or not plan.engine_depth)
         result, seen = _shade(blend, front) + _shade(blend, back), front.splats + back.splats
         # Glass is mostly replaced by the splats behind it, but it keeps its highlights.
-        highlights = (picture - (world.color * 2).at_least(1)).at_least(0)
+        dull = (world.color.dot(MEAN) * 2).at_least(1)
+        highlights = picture * (1 - dull / picture.dot(MEAN).at_least(dull))
         result = Layer(result.color + highlights * ours[passes.STAND_INS].alpha, result.alpha)
     elif plan.backdrop is Backdrop.CLEAR:
         result = Layer(blend.to_scene(total.color / total.alpha) * total.alpha, total.alpha)

@@ -45,6 +45,7 @@ def new_helper(name: str) -> Any:
     helper: Any = mark(bpy.data.scenes.new(name), Role.HELPER)
     helper.render.engine = ENGINE
     helper.render.use_compositing = helper.render.use_sequencer = False
+    helper.view_layers[0].use_grease_pencil = False  # Blender would draw it over any engine
     rest(helper)
     return helper
 

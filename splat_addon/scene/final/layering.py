@@ -30,7 +30,7 @@ class Meshes:
 
     surface: Floats
     glass: Floats
-    passed: Floats | None
+    passed: Floats
     """(height, width, 4): what glass multiplies the splats behind it by."""
     pane: Floats
     """Stands in for the engine's depth, where that has none."""
@@ -44,13 +44,13 @@ def survey_meshes(placed: list[Placed], camera: Camera, engine_depth: bool) -> M
     clear = [item for item in placed if item[0].surface.clear > 0]
     surface = np.ascontiguousarray(rasterise(solid, camera, surfaces)[..., 0])
     glass = pane = holdout = np.full_like(surface, FAR)
-    passed, cover = None, np.zeros_like(surface)
+    passed, cover = np.ones((1, 1, 4), np.float32), np.zeros_like(surface)
 
     if any(kind.holdout for kind in surfaces):
         fine = rasterise(solid, camera, surfaces, scale=2)
         held = np.take([kind.holdout for kind in surfaces], fine[..., 2].astype(int))
         blocks = len(surface), 2, -1, 2
-        cover = _soften(held.astype(np.float32)).reshape(blocks).mean(axis=(1, 3))
+        cover = soften(held.astype(np.float32)).reshape(blocks).mean(axis=(1, 3))
         holdout = np.where(held, fine[..., 0], FAR).reshape(blocks).min(axis=(1, 3))
 
     if clear:
@@ -64,9 +64,8 @@ def survey_meshes(placed: list[Placed], camera: Camera, engine_depth: bool) -> M
         reflected = refracts * (REFLECTANCE + (1 - REFLECTANCE) * (1 - facing.clip(0, 1)) ** 4)
         found[..., 3] *= 1 - reflected
         found[..., :3] *= found[..., 3:4]
-        passed = _soften(np.where(glazed[..., None], found[..., :4], np.float32(1)))
-        # The engine's glass is a little larger, by its pixel filter.
-        glass = _least_nearby(_least_nearby(np.where(glazed, depth, FAR)))
+        passed = soften(np.where(glazed[..., None], found[..., :4], np.float32(1)))
+        glass = widen(np.where(glazed, depth, FAR))
         pane = np.where((depth < surface) & ~glazed, depth, FAR)
         surface = np.minimum(surface, pane)
     if not engine_depth:
@@ -78,9 +77,9 @@ def layer_passes(meshes: Meshes, cuts: Cuts, fronts: list[Drawn]) -> dict[str, F
     starts, ends = spans(cuts, fronts)
     first, second, third, _ = (front.color for front in fronts)
     through = np.zeros_like(meshes.surface)
-    if meshes.passed is not None:
+    glazed = (meshes.glass < meshes.surface)[..., None]
+    if glazed.any():
         # The third layer lies between the glass and the next mesh: what passes moves before both.
-        glazed = (meshes.glass < meshes.surface)[..., None]
         moved = (third - second) * meshes.passed
         third = np.where(glazed, second + moved, third)
         through = moved[..., 3] * glazed[..., 0]
@@ -96,12 +95,15 @@ def layer_passes(meshes: Meshes, cuts: Cuts, fronts: list[Drawn]) -> dict[str, F
     }
 
 
-def _soften(image: Floats) -> Floats:
+def soften(image: Floats) -> Floats:
     return _filter(image, lambda before, here, after: (before + after) / 4 + here / 2)
 
 
-def _least_nearby(image: Floats) -> Floats:
-    return _filter(image, lambda *three: reduce(np.minimum, three))
+def widen(depths: Floats) -> Floats:
+    """By two pixels, as far as the engine's pixel filter may take a surface."""
+    for _ in range(2):
+        depths = _filter(depths, lambda *three: reduce(np.minimum, three))
+    return depths
 
 
 def _filter(image: Floats, combine: Callable[..., Floats]) -> Floats:

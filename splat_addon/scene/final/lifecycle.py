@@ -93,6 +93,18 @@ def _on_render_pre(scene: Any, *_: object) -> None:
         main_thread.run(partial(_render_helpers, scene), PREPARE_PATIENCE)
 
 
+def _on_render_complete(scene: Any, *_: object) -> None:
+    helper_uids = {uid for uid, job in setup.jobs.items() if job.output == scene}
+    has_strips = scene.render.use_sequencer and getattr(scene.sequence_editor, "strips", None)
+    if (
+        helper_uids
+        and not (helper_uids & studios.keys() or has_strips)
+        and scene.render.use_overwrite
+    ):
+        notices.tell("Blender does not redraw the splats when it renders one layer again. Use F12.")
+    _on_render_end(scene)
+
+
 def _on_render_end(scene: Any, *_: object) -> None:
     if not has_role(scene, Role.HELPER):
         main_thread.run(partial(_end, scene.session_uid), SETTLE_PATIENCE)
@@ -131,7 +143,7 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.depsgraph_update_post, _on_update)
     add_handler(undo, handlers.save_pre, _on_save)
-    for event in (handlers.render_complete, handlers.render_cancel):
-        add_handler(undo, event, _on_render_end)
+    add_handler(undo, handlers.render_complete, _on_render_complete)
+    add_handler(undo, handlers.render_cancel, _on_render_end)
     for event in (handlers.load_post, handlers.undo_post, handlers.redo_post):
         add_handler(undo, event, _on_new_state)

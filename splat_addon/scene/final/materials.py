@@ -20,8 +20,11 @@ class Surface:
     refracts: bool = False
     """The engine shows glass as opaque, with its own idea of what is behind."""
     holdout: bool = False
+    cut_out: bool = False
+    """A texture makes holes in it."""
 
 
+HOLDOUT = Surface(holdout=True)
 SMOKE = Surface(clear=1.0)
 """The outside of a volume, which has no depth of its own."""
 
@@ -71,7 +74,7 @@ def _shader(socket: Any, groups: tuple[Any, ...]) -> Surface:
     node = _source(socket)
     match node and node.type:
         case "HOLDOUT":
-            return Surface(holdout=True)
+            return HOLDOUT
         case "BSDF_TRANSPARENT":
             return Surface(1, _scaled(_value(node, "Color", WHITE), 1))
         case "BSDF_GLASS" | "BSDF_REFRACTION":
@@ -79,7 +82,7 @@ def _shader(socket: Any, groups: tuple[Any, ...]) -> Surface:
         case "BSDF_PRINCIPLED":
             if weight := _value(node, "Transmission Weight", 0) * (1 - _value(node, "Metallic", 0)):
                 return _glass(node, "Base Color", weight)
-            return Surface(1 - _value(node, "Alpha", 1))
+            return Surface(1 - _value(node, "Alpha", 1), cut_out=node.inputs["Alpha"].is_linked)
         case "MIX_SHADER":
             return _mixed(node, *(_shader(branch, groups) for branch in node.inputs[1:]))
         case "GROUP" if node.node_tree:
@@ -110,7 +113,7 @@ def _mixed(node: Any, first: Surface, second: Surface) -> Surface:
     # The usual ways to build glass: a camera ray that meets it squarely takes one side.
     if driver.type in ("FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH"):
         return second if node.inputs[0].links[0].from_socket.name == "Is Camera Ray" else first
-    return Surface()
+    return Surface(cut_out=first.clear > 0 or second.clear > 0)
 
 
 def _output(owner: Any, engine: str) -> Any:

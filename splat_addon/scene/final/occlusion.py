@@ -16,6 +16,7 @@ SPREAD = 3
 BLURRED_SPREAD = 64
 """How many pixels a mesh may cover beyond those that have its depth."""
 NEIGHBOURS = 4
+BLURRED_NEIGHBOURS = 40
 """The radius, in pixels, from which the colours on either side of an edge are taken."""
 
 
@@ -26,10 +27,14 @@ class Layer:
     color: Value
     alpha: Value
 
+    @classmethod
+    def of(cls, image: Value) -> "Layer":
+        return cls(image, image.alpha)
+
     def __add__(self, other: "Layer") -> "Layer":
         return Layer(self.color + other.color, self.alpha + other.alpha)
 
-    def __mul__(self, factor: Value) -> "Layer":
+    def __mul__(self, factor: Value | float) -> "Layer":
         return Layer(self.color * factor, self.alpha * factor)
 
 
@@ -53,13 +58,21 @@ def split(
     if blurred:
         filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
     nearest, furthest = filled.least_within(1), filled.greatest_within(1)
+    # The share of the meshes that lies at the furthest depth: first as the depths suggest.
+    guess = ((_smoothed(filled) - nearest) / (furthest - nearest)).clamped()
+    if passes.MIXES in ours:
+        low, high, share, mixed = ours[passes.MIXES].channels
+        nearest = mixed.mix(nearest, nearest.at_most(low))
+        furthest = mixed.mix(furthest, furthest.at_least(high))
+        guess = mixed.mix(guess, share)
     layers = _Layers(ours)
     near, far = layers.before(nearest), layers.before(furthest)
 
     covered = picture.alpha.clamped()
-    # The share of the meshes that lies at the furthest depth: first as the depths nearby suggest.
-    guess = ((_smoothed(filled) - nearest) / (furthest - nearest)).clamped()
-    beyond, far_color = _far_mesh(picture / covered, covered, near.alpha, far.alpha, guess)
+    total = layers.total.alpha
+    shares = near.alpha / total, far.alpha / total
+    wide = passes.MIXES in ours
+    beyond, far_color = _far_mesh(picture / covered, covered * total, *shares, guess, wide)
     far_mesh = Layer(far_color * (beyond * covered), beyond * covered)
     near_mesh = Layer(picture - far_mesh.color, covered - far_mesh.alpha)
 
@@ -75,8 +88,8 @@ def split(
 
 class _Layers:
     def __init__(self, ours: dict[str, Value]) -> None:
-        self._fronts = [Layer(ours[name], ours[name].alpha) for name in passes.FRONTS]
-        self.total = Layer(ours[passes.TOTAL], ours[passes.TOTAL].alpha)
+        self._fronts = [Layer.of(ours[name]) for name in passes.FRONTS]
+        self.total = Layer.of(ours[passes.TOTAL])
         starts, ends = ours[passes.STARTS].channels, ours[passes.ENDS].channels
         self._spans = list(zip(starts, ends, strict=True))
 
@@ -93,30 +106,37 @@ class _Layers:
 
 
 def _far_mesh(
-    color: Value, covered: Value, near: Value, far: Value, guess: Value
+    color: Value, worth: Value, near: Value, far: Value, guess: Value, wide: bool
 ) -> tuple[Value, Value]:
     """The share and the colour of a further mesh, where splats lie between it and a nearer one.
 
-    `near` and `far` are the splats' opacity before each. Round the pixel, a line is fitted to the
-    meshes' colour against that opacity. It gives the colours of both, and so how they are mixed.
+    `near` and `far` are the shares of the splats' opacity that lie before each. Round the pixel, a
+    line is fitted to the meshes' colour against that share, in which each pixel counts by its
+    `worth`. The line gives the colours of both meshes, and so how they are mixed.
     """
     between = (far - near).at_least(0)
     opacity = near + between * guess
     # Pixels on the edge are mixed themselves, so they count only where there are no others.
-    weight = ((1 - between / far) ** 8 + 0.02) * covered
-    sums = (color * weight).with_alpha(weight).blurred(NEIGHBOURS)
-    moments = (color * (weight * opacity)).with_alpha(weight * opacity).blurred(NEIGHBOURS)
-    squares = (weight * opacity * opacity).blurred(NEIGHBOURS).channels[0]
+    weight = ((1 - between / far) ** 8 + 0.02) * worth
+    sums = _around((color * weight).with_alpha(weight), wide)
+    moments = _around((color * (weight * opacity)).with_alpha(weight * opacity), wide)
+    squares = _around(weight * opacity * opacity, wide).color.channels[0]
     count = sums.alpha
-    mean_color, mean = sums / count, moments.alpha / count
+    mean_color, mean = sums.color / count, moments.alpha / count
     variance = (squares / count - mean * mean).at_least(0)
-    slope = (moments / count - mean_color * mean) / (variance + 1e-4)
+    slope = (moments.color / count - mean_color * mean) / (variance + 1e-4)
     contrast = slope * between
     from_near = color - mean_color - slope * (near - mean)
     doubt = mean_color.dot(mean_color) * 0.01 + 1e-6
     share = ((from_near.dot(contrast) + doubt * guess) / (contrast.dot(contrast) + doubt)).clamped()
     far_color = (color + contrast * (1 - share)).at_least(0).at_most(color / share)
     return share * (between * 50).clamped(), far_color
+
+
+def _around(image: Value, wide: bool) -> Layer:
+    """A weighted sum over the neighbours. If `wide`, distant ones count a little too."""
+    near = Layer.of(image.blurred(NEIGHBOURS))
+    return near + Layer.of(image.blurred(BLURRED_NEIGHBOURS)) * 0.3 if wide else near
 
 
 def _or_else(depth: Value, other: Value) -> Value:

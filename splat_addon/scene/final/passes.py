@@ -15,6 +15,9 @@ ENDS = "Ends"
 STAND_INS = "Stand-ins"
 """What the engine does not tell: the log₂ depths of holdouts and of half-transparent panes, the
 share that holdouts cover, and the opacity of the splats that show through glass."""
+MIXES = "Mixes"
+"""Of the meshes that blur brings into a pixel: the least and greatest log₂ depth, the share at the
+greatest, and 1 if the two differ."""
 SUMS = "Sums"
 """Depth, mask, holdout and alpha, each summed by the splats' weights."""
 INSIDE = "Inside"
@@ -26,4 +29,9 @@ NOTHING = log2(FAR)
 
 def extra_passes(plan: Plan) -> list[str]:
     layers = [*FRONTS, STARTS, ENDS, STAND_INS] if plan.meshes else []
-    return layers + [SUMS] * plan.needs_sums + [INSIDE] * (plan.padded and not plan.is_direct)
+    return (
+        layers
+        + [MIXES] * plan.blurred
+        + [SUMS] * plan.needs_sums
+        + [INSIDE] * (plan.padded and not plan.is_direct)
+    )

@@ -1,5 +1,6 @@
 """Rasterises the scene's meshes, roughly: without particle hair, displacement or cut-outs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -16,7 +17,7 @@ from ...render.source import glsl
 from ..gather import draws_splats
 from ..viewport.programs import drawing
 from ..visibility import visible_instances
-from .materials import SMOKE, Surface, surface_of
+from .materials import HOLDOUT, SMOKE, Surface, surface_of
 from .survey import first_layer
 
 # Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
@@ -40,29 +41,57 @@ class Piece:
 type Placed = tuple[Piece, Matrix]
 
 
-def gather_pieces(depsgraph: Any, engine: str) -> list[Placed]:
-    meshes: dict[object, list[Piece]] = {}
-    placed, faces = [], 0
-    for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
-        if obj.type not in TYPES or not (obj.visible_camera and owner.visible_camera):
-            continue
-        materials = tuple(slot.material for slot in obj.material_slots) or (None,)
-        holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
-        key = obj.data.as_pointer(), materials, holdout
-        if key not in meshes and obj.type == "CURVES":
-            meshes[key] = _strands(obj.data)
-        elif key not in meshes and obj.type == "VOLUME":
+class Pieces:
+    """Reads each mesh once for a frame or, if it may deform, once for each time in the frame."""
+
+    def __init__(self, depsgraph: Any, engine: str) -> None:
+        self._depsgraph, self._engine = depsgraph, engine
+        self._rigid: dict[object, list[Piece]] = {}
+        self._time: float | None = None
+        self._placed: list[Placed] = []
+        self._faces = 0
+
+    def at(self, time: float) -> list[Placed]:
+        """`time` names the one that the depsgraph is at."""
+        if time != self._time:
+            self._time, self._placed = time, list(self._walk())
+        return self._placed
+
+    def _walk(self) -> Iterator[Placed]:
+        depsgraph, self._faces = self._depsgraph, 0
+        seen: dict[object, list[Piece]] = {}
+        for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
+            if obj.type not in TYPES or not (obj.visible_camera and owner.visible_camera):
+                continue
+            materials = tuple(slot.material for slot in obj.material_slots) or (None,)
+            holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
+            key = obj.data.as_pointer(), materials, holdout
+            if key not in seen:
+                rigid = obj.original.type == "MESH" and not _may_deform(obj.original)
+                name = obj.original.session_uid, holdout
+                seen[key] = self._read(obj, materials, holdout, name if rigid else None)
+            yield from ((piece, entry.matrix_world.copy()) for piece in seen[key])
+
+    def _read(self, obj: Any, materials: Any, holdout: bool, name: object) -> list[Piece]:
+        if obj.type == "CURVES":
+            return _strands(obj.data)
+        if obj.type == "VOLUME":
             corners = np.array(obj.bound_box, np.float32)
-            meshes[key] = [Piece(_batch(corners, corners, BOX), SMOKE)]
-        elif key not in meshes:
-            surfaces = [
-                Surface(holdout=True) if holdout else surface_of(m, engine) for m in materials
-            ]
-            wanted = faces + len(obj.data.polygons) <= MOST_FACES or set(surfaces) != {Surface()}
-            meshes[key] = _pieces(obj.data, surfaces) if wanted and not draws_splats(obj) else []
-            faces += len(obj.data.polygons) if wanted else 0
-        placed += [(piece, entry.matrix_world.copy()) for piece in meshes[key]]
-    return placed
+            return [Piece(_batch(corners, corners, BOX), SMOKE)]
+        surfaces = [HOLDOUT if holdout else surface_of(x, self._engine) for x in materials]
+        faces = self._faces + len(obj.data.polygons)
+        plain = not any(surface.clear or surface.holdout for surface in surfaces)
+        if draws_splats(obj) or (plain and faces > MOST_FACES):
+            return []
+        self._faces = faces
+        pieces = self._rigid.get(name) or _pieces(obj.data, surfaces)
+        if name:
+            self._rigid[name] = pieces
+        return pieces
+
+
+def _may_deform(obj: Any) -> bool:
+    return bool(obj.modifiers or obj.data.shape_keys or obj.parent_type == "ARMATURE")
 
 
 def is_holdout(obj: Any, depsgraph: Any) -> bool:
@@ -73,7 +102,7 @@ def is_holdout(obj: Any, depsgraph: Any) -> bool:
 
 
 def rasterise(
-    placed: list[Placed], camera: Camera, surfaces: list[Surface], scale: int = 1
+    placed: list[Placed], camera: Camera, surfaces: Sequence[Surface] = (), scale: int = 1
 ) -> Floats:
     """(height, width, 3) of the nearest piece: depth, facing, and its index in `surfaces`."""
     (width, height), (fx, fy), (cx, cy) = camera.size, camera.focal, camera.center
@@ -90,7 +119,7 @@ def rasterise(
         lens = 2 * fx / width, 2 * fy / height, 2 * cx / width - 1, 2 * cy / height - 1
         shader.uniform_float("lens", lens)
         for piece, matrix in placed:
-            number = numbers[piece.surface]
+            number = numbers.get(piece.surface, 0)
             shader.uniform_float("range", (camera.near, camera.far, camera.orthographic, number))
             shader.uniform_float("view_from_object", view @ matrix)
             piece.batch.draw(shader)

@@ -1,24 +1,25 @@
 """One frame of one view layer: from the helper's depsgraph to the passes that the group reads."""
 
-from collections.abc import Iterator
-from math import floor
+from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
 
 from ...cloud.cloud import Floats
-from ...render import Camera, Collection, Limits, Picture, Renderer
-from ...render.devices import Device
+from ...render import Camera, Limits, Picture, Renderer
+from ...render.devices import Device, Image
 from ...render.layers import Drawn, find_cuts
 from ..gather import Gatherer, render_settings
 from ..settings import scene_settings
 from . import blur, passes
-from .camera import Lens, render_camera, within_border
 from .darkroom import Mean, develop
 from .layering import layer_passes, survey_meshes
-from .plan import Backdrop, has_depth_of_field, has_motion_blur
-from .raster import gather_pieces
+from .plan import Backdrop
+from .raster import Pieces
 from .setup import Job
+from .sweep import sweep
+from .timeline import Timeline
 
 
 class Studio:
@@ -33,32 +34,28 @@ class Studio:
 
 class Shot:
     def __init__(self, engine: Any, depsgraph: Any, job: Job, studio: Studio) -> None:
-        self._engine, self._depsgraph, self._job, self._studio = engine, depsgraph, job, studio
-        helper = depsgraph.scene.original
-        self._time = self._start = helper.frame_current + helper.frame_subframe
-        self._camera_object = helper.camera
-        self._moves = has_motion_blur(job.scene, job.view_layer)
-        self._defocuses = has_depth_of_field(job.scene, self._evaluated_camera())
-        sums = job.plan.meshes or job.plan.needs_sums or self._moves or self._defocuses
+        self._engine, self._plan, self._studio = engine, job.plan, studio
+        self._timeline = Timeline(engine, depsgraph, job, studio.gatherer)
+        sums = job.plan.meshes or job.plan.needs_sums or self._timeline.blurs
         self._settings = render_settings(job.scene, passes=sums)
-        self._look()
+        self._most_samples = scene_settings(job.scene).blur_samples
 
     def passes(self) -> dict[str, Floats]:
         """Each is (height, width, 4), bottom row first."""
         try:
-            found = self._in_layers() if self._job.plan.meshes else self._whole()
+            found = self._in_layers() if self._plan.meshes else self._whole()
         finally:
-            self._go_to(0, look=False)
-        if passes.INSIDE in passes.extra_passes(self._job.plan):
+            self._timeline.go_to(0)
+        if passes.INSIDE in passes.extra_passes(self._plan):
             found[passes.INSIDE] = np.ones_like(found[passes.TOTAL])
         return found
 
     def _whole(self) -> dict[str, Floats]:
-        plan, device = self._job.plan, self._studio.device
-        if self._moves or self._defocuses:
-            ((color, sums),) = ((c.image, s.image) for c, s in self._expose([None]))
+        plan, device = self._plan, self._studio.device
+        if self._timeline.blurs:
+            ((color, sums),) = self._expose([None])
         else:
-            picture = self._draw(self._camera, None)
+            picture = self._draw(self._timeline.camera, None)
             color, sums = picture.color, picture.passes if plan.needs_sums else picture.color
         backdrop = None
         if plan.is_direct:
@@ -67,82 +64,59 @@ class Shot:
         return found | ({passes.SUMS: develop(device, sums)} if plan.needs_sums else {})
 
     def _in_layers(self) -> dict[str, Floats]:
-        pieces = gather_pieces(self._depsgraph, self._job.scene.render.engine)
-        meshes = survey_meshes(pieces, self._camera, self._job.plan.engine_depth)
-        sharp = not (self._moves or self._defocuses)
-        cuts, fronts = find_cuts(self._read, meshes.surface, meshes.glass, exact=sharp)
-        if not sharp:
+        plan, timeline, found = self._plan, self._timeline, {}
+        pieces = Pieces(timeline.depsgraph, timeline.render.engine)
+        meshes = survey_meshes(pieces.at(0), timeline.camera, plan.engine_depth)
+        if plan.blurred:
+            swept = sweep(timeline, pieces)
+            found[passes.MIXES] = swept.mixes
+            meshes = replace(meshes, glass=np.minimum(meshes.glass, swept.glass))
+            timeline.go_to(0)
+        cuts, fronts = find_cuts(self._read, meshes.surface, meshes.glass, exact=not timeline.blurs)
+        if timeline.blurs:
             exposed = self._expose([*map(self._limits, cuts.depths), None])
-            fronts = [Drawn(color.image.read(), sums.image.read()) for color, sums in exposed]
-        found = layer_passes(meshes, cuts, fronts) | {passes.TOTAL: fronts[-1].color}
-        if self._job.plan.needs_sums:
+            fronts = [Drawn(color.read(), sums.read()) for color, sums in exposed]
+        found |= layer_passes(meshes, cuts, fronts) | {passes.TOTAL: fronts[-1].color}
+        if plan.needs_sums:
             found[passes.SUMS] = fronts[-1].sums
         return {name: pixels[::-1] for name, pixels in found.items()}
 
     def _read(self, depths: Floats | None) -> Drawn:
-        picture = self._draw(self._camera, None if depths is None else self._limits(depths))
+        limits = None if depths is None else self._limits(depths)
+        picture = self._draw(self._timeline.camera, limits)
         return Drawn(picture.color.read(), picture.passes.read())
 
-    def _expose(self, limits: list[Limits | None]) -> list[tuple[Mean, Mean]]:
+    def _expose(self, limits: list[Limits | None]) -> list[tuple[Image, Image]]:
         """The mean colour and sums before each limit, over the lens and the shutter."""
         device = self._studio.device
         means = [(Mean(device), Mean(device)) for _ in limits]
-        for camera in self._samples():
+        times = self._sample_times()
+        for index, time in enumerate(times):
+            camera = self._timeline.sample(time, index, len(times))
             for limit, (color, sums) in zip(limits, means, strict=True):
                 picture = self._draw(camera, limit)
                 color.add(picture.color)
                 sums.add(picture.passes)
-        return means
-
-    def _samples(self) -> Iterator[Camera]:
-        """Moves the scene to each sample's time, and yields its camera."""
-        render = self._job.scene.render
-        points = blur.probe(self._camera, self._draw(self._camera, None).passes.read())
-        for_lens = blur.points_needed(points, self._camera, self._lens) if self._defocuses else 0
-        for_shutter = 0.0
-        if self._moves:
-            now = self._pose(0)
-            ends = [self._pose(blur.shutter_time(render, share)) for share in (0, 1)]
-            # With nothing in the picture now, there is no telling what may sweep through it.
-            moved = any(not blur.is_same(now, end) for end in ends)
-            for_shutter = blur.times_needed(points, now, ends) if len(points) else moved * 1e9
-        count = blur.sample_count(
-            for_lens + for_shutter, scene_settings(self._job.scene).blur_samples
-        )
-        times = blur.shutter_times(render, count) if for_shutter else [0.0] * count
-        for index, time in enumerate(times):
-            self._go_to(time)
-            camera = self._camera
-            yield blur.lens_camera(camera, self._lens, index, count) if self._defocuses else camera
-            self._engine.update_progress((index + 1) / count)
+            self._engine.update_progress((index + 1) / len(times))
             if self._engine.test_break():
-                return
+                break
+        return [(color.image, sums.image) for color, sums in means]
+
+    def _sample_times(self) -> list[float]:
+        """As many as the blur's size in pixels calls for."""
+        timeline, camera = self._timeline, self._timeline.camera
+        points = blur.probe(camera, self._draw(camera, None).passes.read())
+        for_lens = blur.points_needed(points, camera, timeline.lens) if timeline.defocuses else 0
+        for_shutter = 0.0
+        if timeline.moves:
+            now = timeline.pose(0)
+            ends = [timeline.pose(blur.shutter_time(timeline.render, share)) for share in (0, 1)]
+            for_shutter = blur.times_needed(points, now, ends)
+        count = max(1, ceil(min(for_lens + for_shutter, self._most_samples)))
+        return blur.shutter_times(timeline.render, count) if for_shutter else [0.0] * count
 
     def _draw(self, camera: Camera, limits: Limits | None) -> Picture:
-        return self._studio.view.draw(self._collection, camera, self._settings, limits)
+        return self._studio.view.draw(self._timeline.collection, camera, self._settings, limits)
 
     def _limits(self, depths: Floats) -> Limits:
-        return Limits(self._studio.device.image(self._camera.size, "R32F", depths))
-
-    def _pose(self, time: float) -> blur.Pose:
-        self._go_to(time)
-        return blur.Pose.of(self._camera, self._collection)
-
-    def _go_to(self, offset: float, look: bool = True) -> None:
-        """To a time, in frames from the one being rendered."""
-        if (time := self._start + offset) != self._time:
-            self._time = time
-            self._engine.frame_set(floor(time), time - floor(time))
-            if look:
-                self._look()
-
-    def _look(self) -> None:
-        obj, engine, job = self._evaluated_camera(), self._engine, self._job
-        size = engine.resolution_x, engine.resolution_y
-        whole = render_camera(self._depsgraph, obj, job.scene.render, size)
-        self._camera = within_border(whole, job.output.render)
-        self._lens = Lens.of(obj)
-        self._collection: Collection = self._studio.gatherer.collection(self._depsgraph)
-
-    def _evaluated_camera(self) -> Any:
-        return self._camera_object.evaluated_get(self._depsgraph)
+        return Limits(self._studio.device.image(self._timeline.camera.size, "R32F", depths))

@@ -54,6 +54,15 @@ def spots(scene):
     return moments(of_scan), moments(of_mesh)
 
 
+def move(obj, velocity):
+    """Steadily, through where it is at frame 1."""
+    middle = np.array(obj.location)
+    for frame in range(-2, 5):
+        obj.location = middle + (frame - 1) * np.array(velocity)
+        obj.keyframe_insert("location", frame=frame)
+    bpy.context.scene.frame_set(1)
+
+
 def assign(scene, settings):
     for path, value in settings.items():
         owner, _, name = path.rpartition(".")
@@ -169,12 +178,7 @@ def test_what_is_in_focus_stays_sharp(scene):
 @pytest.mark.parametrize(("mover", "position"), [("Parent", "CENTER"), ("Camera", "START")])
 def test_motion_blur_matches_a_mesh(scene, mover, position):
     twins(stage(scene, CYCLES))
-    obj = scene.objects[mover]
-    middle = np.array(obj.location)
-    for frame in range(-2, 5):
-        obj.location = middle + (frame - 1) * np.array([0.8, 0.4, 0])
-        obj.keyframe_insert("location", frame=frame)
-    scene.frame_set(1)
+    move(scene.objects[mover], (0.8, 0.4, 0))
     shutter = {"render.use_motion_blur": True, "render.motion_blur_position": position}
     ours, theirs = added_blur(scene, lambda: assign(scene, shutter))
     assert theirs[0, 0] > 10
@@ -182,13 +186,23 @@ def test_motion_blur_matches_a_mesh(scene, mover, position):
     assert (scene.frame_current, scene.frame_subframe) == (1, 0)
 
 
-def test_a_blurred_mesh_has_no_halo(scene):
-    assign(stage(scene, CYCLES, world=(1, 1, 1)), DEFOCUS | {"camera.data.dof.focus_distance": 4})
+@pytest.mark.parametrize("cause", ["lens", "motion"])
+@pytest.mark.parametrize(("behind", "least"), [("world", 45), ("wall", 30)])
+def test_a_blurred_mesh_has_no_halo(scene, cause, behind, least):
+    stage(scene, CYCLES, world=(1, 1, 1))
     add_upright(sheet((0, 0, 0)))
-    add_card((0.5, 0, 0), (0, 0, -1.5), size=0.5)
+    card = add_card((0.5, 0, 0), (0, 0, -1.5), size=0.5)
+    wall = add_card((1, 1, 1), (0, 0, 2), size=9)
+    wall.hide_render = behind != "wall"
+    if cause == "lens":
+        assign(scene, DEFOCUS | {"camera.data.dof.focus_distance": 4})
+    else:
+        scene.render.use_motion_blur = True
+        move(card, (0.6, 0.3, 0))
     picture = shoot()
+    wall.hide_render = True
     scene.world.node_tree.nodes["Background"].inputs["Strength"].default_value = 0
-    assert psnr(picture, shoot_meshes(scene)) > 45
+    assert psnr(picture, shoot_meshes(scene)) > least
 
 
 def test_workbench_blurs_only_as_it_does_meshes(scene):

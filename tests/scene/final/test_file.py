@@ -24,7 +24,7 @@ from stills import (
 
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
-from splat_addon.scene.final import setup
+from splat_addon.scene.final import notices, setup
 
 CLOUD, OTHER = random_cloud(200, size=0.08), random_cloud(200, seed=1, size=0.08)
 PICTURE = expected(CLOUD)
@@ -182,6 +182,14 @@ def test_render_single_layer(scene):
     assert psnr(shoot(), PICTURE) > 50
     bpy.context.window.view_layer = second
     assert psnr(shoot(), expected(OTHER)) > 50
+
+
+def test_rendering_one_layer_again_says_that_the_splats_are_old(scene):
+    two_layers(stage(scene))
+    shoot()
+    assert not notices.told
+    shoot(layer="Second")
+    assert "one layer" in notices.told[0]
 
 
 def test_a_scan_in_another_scene_that_the_compositor_reads(scene):

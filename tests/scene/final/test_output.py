@@ -23,6 +23,7 @@ from stills import (
 )
 
 from splat_addon.render.devices.blender import blender_device
+from splat_addon.render.devices.wgpu import wgpu_device
 from splat_addon.scene.final import notices
 
 CLOUD = random_cloud(200, size=0.08)
@@ -146,10 +147,8 @@ def test_frames_split_over_processes_equal_those_of_one_run(scene, tmp_path):
 
 
 def test_without_wgpu_the_render_stops_clean_and_says_how_to_get_it(scene, tmp_path, monkeypatch):
-    from splat_addon.render.devices import wgpu
-
     monkeypatch.setitem(sys.modules, "wgpu", None)
-    getattr(wgpu.wgpu_device, "cache_clear", lambda: None)()
+    wgpu_device.cache_clear()
     slide(stage(scene), 2)
     add_card((1, 0, 0))
     scene.splats.render_device = "WGPU"

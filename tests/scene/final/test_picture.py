@@ -24,7 +24,8 @@ from stills import (
 )
 
 from splat_addon import formats
-from splat_addon.bench.stage import add_camera, time_f12
+from splat_addon.bench.final import time_f12
+from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
 
 CLOUD = random_cloud(400, size=0.08)

@@ -4,14 +4,14 @@ from typing import Any
 
 import bpy
 
-from . import compositors, survey, wiring
+from . import compositors, helpers, survey, wiring
 from .hider import hiders
 from .owned import Role, with_role
 from .setup import ADDED_DEPTH, SCENE, SPLATS, WORLD
 
 
 def has_additions() -> bool:
-    return bool(with_role(bpy.data.node_groups, *Role))
+    return bool(with_role([*bpy.data.node_groups, *bpy.data.scenes], *Role))
 
 
 def sweep() -> None:
@@ -23,10 +23,7 @@ def sweep() -> None:
     for group in _local(bpy.data.node_groups, Role.GROUP, Role.HIDER):
         if not group.users:
             bpy.data.node_groups.remove(group)
-    groups = with_role(bpy.data.node_groups, Role.GROUP)
-    needed = {group.get(key) for group in groups for key in (SPLATS, WORLD)}
-    if unneeded := set(_local(bpy.data.scenes, Role.HELPER)) - needed:
-        bpy.data.batch_remove(unneeded)
+    _sweep_helpers()
     for scene in set(bpy.data.scenes) - scans.keys():
         for layer in scene.view_layers:
             if layer.pop(ADDED_DEPTH, False) and not _uses_depth(scene):
@@ -43,6 +40,17 @@ def _sweep_nodes(scans: dict[Any, list[Any]]) -> None:
         in_use = tree.users and any(map(wiring.is_ours, tree.nodes))
         if not in_use and compositors.is_plain(tree):
             compositors.remove(tree)
+
+
+def _sweep_helpers() -> None:
+    groups = with_role(bpy.data.node_groups, Role.GROUP)
+    needed = {group.get(key) for group in groups for key in (SPLATS, WORLD)}
+    shown = {window.scene for manager in bpy.data.window_managers for window in manager.windows}
+    for helper in _local(bpy.data.scenes, Role.HELPER):
+        if helper.objects or (helper in shown and helper not in needed):
+            helpers.give_to_user(helper)
+        elif helper not in needed:
+            bpy.data.scenes.remove(helper)
 
 
 def _serves(node: Any, scans: dict[Any, list[Any]]) -> bool:

@@ -7,10 +7,12 @@ from typing import Any
 
 import bpy
 
-from .owned import Role, mark
+from .owned import ROLE, Role, mark
 from .survey import first_layer
 
 ENGINE = "SPLATS"
+NAME = "~Splats (internal)"
+"""It sorts last, since scripts take `bpy.data.scenes[0]` for the user's."""
 PASSES = "splats_passes"
 """A custom property: the names of the passes that our engine is to make."""
 WORLD_SAMPLES = 16
@@ -41,13 +43,21 @@ WORLD = {
 }
 
 
-def new_helper(name: str) -> Any:
-    helper: Any = mark(bpy.data.scenes.new(name), Role.HELPER)
+def new_helper() -> Any:
+    helper: Any = mark(bpy.data.scenes.new(NAME), Role.HELPER)
     helper.render.engine = ENGINE
     helper.render.use_compositing = helper.render.use_sequencer = False
     helper.view_layers[0].use_grease_pencil = False  # Blender would draw it over any engine
     rest(helper)
     return helper
+
+
+def give_to_user(helper: Any) -> None:
+    """Makes an ordinary scene of one that the user has ended up working in."""
+    del helper[ROLE]
+    helper.name, helper.render.engine = "Scene", "BLENDER_EEVEE"
+    helper.render.use_compositing = helper.render.use_sequencer = True
+    helper.view_layers[0].use = helper.view_layers[0].use_grease_pencil = True
 
 
 def offer_passes(helper: Any, names: list[str]) -> None:

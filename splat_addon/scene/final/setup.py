@@ -112,10 +112,9 @@ def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Job]) -> Any:
 
 def _build(ours: Any, job: Job) -> None:
     plan, view_layer = job.plan, job.view_layer
-    wanted = {SPLATS: ".Splats"} | ({WORLD: ".World"} if plan.backdrop is Backdrop.RENDERED else {})
-    for key, name in wanted.items():
-        if ours.get(key) is None:
-            ours[key] = helpers.new_helper(name)
+    for key in [SPLATS] + [WORLD] * (plan.backdrop is Backdrop.RENDERED):
+        if not has_role(ours.get(key), Role.HELPER):
+            ours[key] = helpers.new_helper()
             built.pop(ours.session_uid, None)
     if plan.engine_depth and not view_layer.use_pass_z:
         view_layer.use_pass_z = view_layer[ADDED_DEPTH] = True

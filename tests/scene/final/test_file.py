@@ -146,6 +146,30 @@ def test_renamed_and_copied_scenes(scene, kind):
     assert len(bpy.data.scenes) == 2
 
 
+def test_deleting_the_only_scene_leaves_an_ordinary_one(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    shoot()
+    assert bpy.data.scenes[0] == scene
+    bpy.ops.scene.delete()
+    bpy.context.view_layer.update()
+    assert [other.name for other in bpy.data.scenes] == ["Scene"]
+    assert not bpy.data.node_groups
+    stage(bpy.context.scene)
+    add_upright(OTHER)
+    assert psnr(shoot(), expected(OTHER)) > 50
+
+
+def test_objects_put_into_a_helper_scene_are_kept(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    shoot()
+    helper = bpy.data.scenes[1]
+    helper.collection.objects.link(bpy.data.objects.new("Mine", None))
+    assert psnr(shoot(), PICTURE) > 50
+    assert "Mine" in helper.objects
+
+
 def two_layers(scene):
     """CLOUD in the first layer and OTHER in the second."""
     second = scene.view_layers.new("Second")

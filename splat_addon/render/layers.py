@@ -6,81 +6,69 @@ a few ordinary draws with a limit for each pixel, so it works with every sorter 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from ..cloud.cloud import Floats
+from .devices import Binding, Device, Image
+from .image_pass import copied, image_pass
+from .picture import Limits, Picture
 
 FAR = np.float32(2**30)
-"""The depth of a pixel with nothing in it."""
-FAINT = 1e-3
-"""Less opacity than any one splat has."""
+"""The depth of a pixel with nothing in it, as in shaders/layers/cuts.lib.glsl."""
 
 
-@dataclass(frozen=True)
-class Drawn:
-    """The splats before some limit. Both are (height, width, 4), as a Picture's images."""
+class Drawn(NamedTuple):
+    """The splats before some limit, as a Picture's two images."""
 
-    color: Floats
-    sums: Floats
-
-
-@dataclass(frozen=True)
-class Cuts:
-    depths: tuple[Floats, Floats, Floats]
-    """(height, width) each, in rising order."""
-    bounds: tuple[Floats, Floats]
-    """No splat lies before the first or beyond the second."""
+    color: Image
+    sums: Image
 
 
-type Draw = Callable[[Floats | None], Drawn]
-
-
-def find_cuts(
-    draw: Draw, surface: Floats, glass: Floats, exact: bool = True
-) -> tuple[Cuts, list[Drawn]]:
-    """The cuts, and what lies before each and before infinity.
-
-    `surface` is where a mesh is expected and `glass`, if before it, where one is seen through; in
-    such a pixel, those two are the second and third cuts. Unless the draws are `exact`, splats may
-    turn up later where these show none.
+class Layers:
+    """`surface` is where a mesh is expected. Where `glass` lies before it, the second and third
+    cuts are at those two depths. Unless the draws are `exact`, splats may turn up later where these
+    show none.
     """
-    total = draw(None)
-    expected, glazed = surface < FAR, glass < surface
-    low, high = np.zeros_like(surface), np.full_like(surface, FAR)
-    if exact and expected.any():
-        before = draw(surface).sums[..., 3]
-        none_before, all_before = before < FAINT, before > total.sums[..., 3] - FAINT
-        low = np.where(expected & none_before & ~all_before, surface, low)
-        high = np.where(all_before, surface, high)
-        expected &= ~(none_before | all_before)
-    middle = np.where(glazed, glass, _mean_depth(total.sums, low, high))
-    half = draw(middle)
-    first = _mean_depth(half.sums, np.minimum(low, middle), middle)
-    first = np.where(expected & (surface < middle), surface, first)
-    third = _mean_depth(total.sums - half.sums, middle, np.maximum(high, middle))
-    third = np.where(glazed | (expected & (surface >= middle)), surface, third)
-    cuts = Cuts((first, middle, third), (np.minimum(low, first), np.maximum(high, third)))
-    return cuts, [draw(first), half, draw(third), total]
 
+    def __init__(
+        self,
+        device: Device,
+        draw: Callable[[Limits | None], Picture],
+        surface: Image,
+        glass: Image,
+        exact: bool,
+    ) -> None:
+        self._device, self._draw, self._size = device, draw, surface.size
+        total = self._before(None)
+        self._prior: dict[str, Binding] = {
+            "surface": surface,
+            "glass": glass,
+            "all_sums": total.sums,
+            "before_sums": copied(device, draw(Limits(surface)).passes) if exact else total.sums,
+            "u_exact": int(exact),
+        }
+        middle = self._cut(2, total)
+        half = self._before(middle)
+        first, third = self._cut(1, half), self._cut(3, half)
+        self.cuts = first, middle, third
+        self.fronts = [self._before(first), half, self._before(third), total]
+        """What lies before each cut, and then everything. Blur replaces them by their means."""
 
-def spans(cuts: Cuts, fronts: list[Drawn]) -> tuple[Floats, Floats]:
-    """Where the layers start and end, (height, width, 4) each, as slabs of even density."""
-    edges = pairwise([cuts.bounds[0], *cuts.depths, cuts.bounds[1]])
-    layers = [fronts[0].sums, *(b.sums - a.sums for a, b in pairwise(fronts))]
-    starts, ends = [], []
-    for (low, high), sums in zip(edges, layers, strict=True):
-        mean = _mean_depth(sums, low, high)
-        reach = np.minimum(np.minimum(mean - low, high - mean), mean / 2)
-        starts.append(mean - reach)
-        ends.append(mean + reach)
-    return np.stack(starts, axis=-1), np.stack(ends, axis=-1)
+    def spans(self) -> tuple[Image, Image]:
+        """Where the layers start, and where they end: log₂ depths, one layer to a channel."""
+        bindings = self._prior | {f"cut{n}": cut.image for n, cut in enumerate(self.cuts, 1)}
+        bindings |= {f"sums{n}": front.sums for n, front in enumerate(self.fronts, 1)}
+        starts, ends = (
+            image_pass(self._device, "layers/spans", self._size, u_ends=side, **bindings)
+            for side in (0, 1)
+        )
+        return starts, ends
 
+    def _cut(self, number: int, half: Drawn) -> Limits:
+        bindings = self._prior | {"half_sums": half.sums, "u_number": number}
+        return Limits(image_pass(self._device, "layers/cut", self._size, **bindings))
 
-def _mean_depth(sums: Floats, low: Floats, high: Floats) -> Floats:
-    """Of the splats between two depths; `high` where there are none."""
-    weight = sums[..., 3]
-    mean = np.divide(sums[..., 0], weight, out=high.copy(), where=weight > FAINT)
-    return np.clip(mean, low, high, out=mean)
+    def _before(self, limits: Limits | None) -> Drawn:
+        picture = self._draw(limits)
+        return Drawn(copied(self._device, picture.color), copied(self._device, picture.passes))

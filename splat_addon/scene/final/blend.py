@@ -3,8 +3,9 @@
 from contextlib import suppress
 from typing import Any
 
+from .darkroom import NEUTRAL
 from .nodes import Operand, Value, add_node, constant
-from .plan import NEUTRAL, Display
+from .plan import Display
 
 
 class Blend:

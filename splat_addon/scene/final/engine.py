@@ -1,6 +1,5 @@
 """The render engine of the helper scenes."""
 
-from functools import partial
 from typing import Any
 
 import bpy
@@ -12,8 +11,11 @@ from ...render.devices.blender import blender_device
 from ...render.devices.wgpu import wgpu_device
 from ..settings import scene_settings
 from . import helpers, main_thread, notices
-from .setup import jobs
+from .owned import Role, has_role
+from .setup import Job, jobs
 from .shot import Shot, Studio
+
+BRAKE_PATIENCE = 5
 
 studios: dict[int, Studio] = {}
 """By the helper's `session_uid`, for the length of a render."""
@@ -32,25 +34,28 @@ class SplatEngine(bpy.types.RenderEngine):
         helper = depsgraph.scene.original
         job = jobs.get(helper.session_uid)
         if job is None:
-            self.report({"ERROR"}, "Choose EEVEE, Cycles or Workbench: splats render in all three.")
+            if not has_role(helper, Role.TEMPORARY):
+                self.report({"ERROR"}, "Choose EEVEE, Cycles or Workbench: all render splats.")
             return
         try:
-            if helper.session_uid not in studios:
-                studios[helper.session_uid] = Studio(device_for(job.scene))
-            studio = studios[helper.session_uid]
-            found = Shot(self, depsgraph, job, studio).passes()
-        except SplatError as error:
-            notices.tell(f"Frame {helper.frame_current} has no splats. {error}")
-            main_thread.run(partial(helpers.blind, helper), patience=0)
-            return
-        if studio.renderer.notice:
-            notices.tell(studio.renderer.notice)
+            self._fill(depsgraph, job, helper.session_uid)
+        except Exception as error:
+            main_thread.run(helpers.pull_brakes, BRAKE_PATIENCE)
+            notices.tell(f"The render is cancelled at frame {helper.frame_current}. {error}")
+            if not isinstance(error, SplatError):
+                raise
+
+    def _fill(self, depsgraph: Any, job: Job, uid: int) -> None:
+        if uid not in studios:
+            studios[uid] = Studio(device_for(job.scene))
         # A tile would be copied into the whole result. One pixel gets that allocated, to be filled.
         self.end_result(self.begin_result(0, 0, 1, 1))
         result: Any = self.get_result()
-        layer = result.layers[0]
-        for name, pixels in found.items():
-            layer.passes[name].rect.foreach_set(np.ascontiguousarray(pixels, np.float32).ravel())
+        for name, pixels in Shot(self, depsgraph, job, studios[uid]).passes():
+            flat = np.ascontiguousarray(pixels, np.float32).ravel()
+            result.layers[0].passes[name].rect.foreach_set(flat)
+        if notice := studios[uid].renderer.notice:
+            notices.tell(notice)
 
 
 def device_for(scene: Any) -> Device:

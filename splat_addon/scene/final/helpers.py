@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from .owned import ROLE, Role, mark
+from .owned import ROLE, Role, mark, with_role
 from .survey import first_layer
 
 ENGINE = "SPLATS"
@@ -50,6 +50,19 @@ def new_helper() -> Any:
     helper.view_layers[0].use_grease_pencil = False  # Blender would draw it over any engine
     rest(helper)
     return helper
+
+
+def new_brake(output: Any) -> Any:
+    """An empty scene to be rendered last. An engine cannot cancel a render, but this can."""
+    brake = mark(new_helper(), Role.TEMPORARY)
+    brake.view_layers[0].use = True
+    brake.camera = output.camera or next((x for x in bpy.data.objects if x.type == "CAMERA"), None)
+    return brake
+
+
+def pull_brakes() -> None:
+    for brake in with_role(bpy.data.scenes, Role.TEMPORARY):
+        blind(brake)
 
 
 def give_to_user(helper: Any) -> None:

@@ -4,7 +4,7 @@ The engine's depth decides what hides a splat. The raster only says where to cut
 stands in where that depth misleads: at glass, half-transparent panes and holdouts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import reduce
 
@@ -12,98 +12,101 @@ import numpy as np
 
 from ...cloud.cloud import Floats
 from ...render import Camera
-from ...render.layers import FAR, Cuts, Drawn, spans
+from ...render.devices import Device
+from ...render.layers import FAR, Layers
 from . import passes
-from .materials import Surface
-from .raster import Placed, rasterise
+from .darkroom import read
+from .materials import HOLDOUT, Surface
+from .raster import Placed, depths, rasterise
 
 REFLECTANCE = 0.08
 """Of the two faces of a pane of glass, seen squarely."""
-BEFORE_GLASS = 0.98
-THINNEST = 1e-4
-"""Of a layer, in log₂ depth."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Meshes:
     """Arrays of (height, width), top row first. Depths are FAR where there is nothing."""
 
     surface: Floats
-    glass: Floats
-    passed: Floats
+    glass: Floats | None = None
+    passed: Floats | None = None
     """(height, width, 4): what glass multiplies the splats behind it by."""
-    pane: Floats
+    pane: Floats | None = None
     """Stands in for the engine's depth, where that has none."""
-    holdout: Floats
-    holdout_cover: Floats
+    holdout: Floats | None = None
+    holdout_cover: Floats | None = None
 
 
 def survey_meshes(placed: list[Placed], camera: Camera, engine_depth: bool) -> Meshes:
-    surfaces = list(dict.fromkeys([Surface(), *(piece.surface for piece, _ in placed)]))
     solid = [item for item in placed if item[0].surface.clear <= 0]
-    clear = [item for item in placed if item[0].surface.clear > 0]
-    surface = np.ascontiguousarray(rasterise(solid, camera, surfaces)[..., 0])
-    glass = pane = holdout = np.full_like(surface, FAR)
-    passed, cover = np.ones((1, 1, 4), np.float32), np.zeros_like(surface)
-
-    if any(kind.holdout for kind in surfaces):
-        fine = rasterise(solid, camera, surfaces, scale=2)
-        held = np.take([kind.holdout for kind in surfaces], fine[..., 2].astype(int))
-        blocks = len(surface), 2, -1, 2
-        cover = soften(held.astype(np.float32)).reshape(blocks).mean(axis=(1, 3))
-        holdout = np.where(held, fine[..., 0], FAR).reshape(blocks).min(axis=(1, 3))
-
-    if clear:
-        depth, facing, index = np.moveaxis(rasterise(clear, camera, surfaces), -1, 0)
-        table = np.array([(*kind.tint, kind.clear, kind.refracts) for kind in surfaces], np.float32)
-        table[:, :3] = table[:, :3].clip(0, 1) ** (1 / 2.2)  # splats are display-encoded
-        found = table[index.astype(int)]
-        refracts = found[..., 4] > 0
-        # Over the world, a pane's alpha says all. Over a mesh, it can only be taken for glass.
-        glazed = (depth < surface) & (refracts | (surface < FAR))
-        reflected = refracts * (REFLECTANCE + (1 - REFLECTANCE) * (1 - facing.clip(0, 1)) ** 4)
-        found[..., 3] *= 1 - reflected
-        found[..., :3] *= found[..., 3:4]
-        passed = soften(np.where(glazed[..., None], found[..., :4], np.float32(1)))
-        glass = widen(np.where(glazed, depth, FAR))
-        pane = np.where((depth < surface) & ~glazed, depth, FAR)
-        surface = np.minimum(surface, pane)
+    meshes = Meshes(depths(solid, camera))
+    if any(piece.surface.holdout for piece, _ in solid):
+        _add_holdouts(meshes, solid, camera)
+    if clear := [item for item in placed if item[0].surface.clear > 0]:
+        _add_clear(meshes, clear, camera)
     if not engine_depth:
-        pane = np.minimum(surface, glass)
-    return Meshes(surface, glass, passed, pane, holdout, cover)
+        meshes.pane = np.minimum(meshes.surface, FAR if meshes.glass is None else meshes.glass)
+    return meshes
 
 
-def layer_passes(meshes: Meshes, cuts: Cuts, fronts: list[Drawn]) -> dict[str, Floats]:
-    starts, ends = spans(cuts, fronts)
-    first, second, third, _ = (front.color for front in fronts)
-    through = np.zeros_like(meshes.surface)
-    glazed = (meshes.glass < meshes.surface)[..., None]
-    if glazed.any():
+def _add_holdouts(meshes: Meshes, solid: list[Placed], camera: Camera) -> None:
+    depth, _, index = rasterise(solid, camera, [Surface(), HOLDOUT], scale=2)
+    blocks = len(meshes.surface), 2, -1, 2
+    meshes.holdout_cover = soften(index).reshape(blocks).mean(axis=(1, 3))
+    meshes.holdout = np.where(index > 0, depth, FAR).reshape(blocks).min(axis=(1, 3))
+
+
+def _add_clear(meshes: Meshes, clear: list[Placed], camera: Camera) -> None:
+    surfaces = list(dict.fromkeys(piece.surface for piece, _ in clear))
+    depth, facing, index = rasterise(clear, camera, surfaces)
+    table = np.array([(*kind.tint, kind.clear, kind.refracts) for kind in surfaces], np.float32)
+    table[:, :3] = table[:, :3].clip(0, 1) ** (1 / 2.2)  # splats are display-encoded
+    found = table[index.astype(int)]
+    refracts, shown = found[..., 4] > 0, depth < meshes.surface
+    # Over the world, a pane's alpha says all. Over a mesh, it can only be taken for glass.
+    glazed = shown & (refracts | (meshes.surface < FAR))
+    found[..., 3] *= 1 - refracts * (REFLECTANCE + (1 - REFLECTANCE) * (1 - facing.clip(0, 1)) ** 4)
+    found[..., :3] *= found[..., 3:4]
+    meshes.passed = soften(np.where(glazed[..., None], found[..., :4], np.float32(1)))
+    meshes.glass = widen(np.where(glazed, depth, FAR))
+    meshes.pane = np.where(shown & ~glazed, depth, FAR)
+    meshes.surface = np.minimum(meshes.surface, meshes.pane)
+
+
+def layer_passes(device: Device, meshes: Meshes, layers: Layers) -> Iterator[tuple[str, Floats]]:
+    """Bottom row first."""
+    first, second, third, total = (front.color for front in layers.fronts)
+    starts, ends = layers.spans()
+    images = {passes.TOTAL: total, passes.STARTS: starts, passes.ENDS: ends}
+    for name, image in (images | {passes.FRONTS[0]: first}).items():
+        yield name, read(device, image)
+    before, behind = read(device, second), read(device, third)
+    through = None
+    if meshes.glass is not None and meshes.passed is not None:
         # The third layer lies between the glass and the next mesh: what passes moves before both.
-        moved = (third - second) * meshes.passed
-        third = np.where(glazed, second + moved, third)
-        through = moved[..., 3] * glazed[..., 0]
-        limit = np.where(glazed, meshes.glass[..., None] * BEFORE_GLASS, FAR)
-        for depths in (starts, ends):
-            np.minimum(depths[..., :3], limit, out=depths[..., :3])
-    starts, ends = (np.log2(np.maximum(depths, 1e-9)) for depths in (starts, ends))
-    stand_ins = np.log2(meshes.holdout), np.log2(meshes.pane), meshes.holdout_cover, through
-    return dict(zip(passes.FRONTS, (first, second, third), strict=True)) | {
-        passes.STARTS: np.minimum(starts, ends - THINNEST),
-        passes.ENDS: ends,
-        passes.STAND_INS: np.stack(stand_ins, axis=-1),
-    }
+        glazed = (meshes.glass < meshes.surface)[::-1, :, None]
+        moved = (behind - before) * meshes.passed[::-1]
+        behind, through = np.where(glazed, before + moved, behind), (moved * glazed)[::-1, :, 3]
+    yield from zip(passes.FRONTS[1:], (before, behind), strict=True)
+
+    heights = (
+        x if x is None else passes.NOTHING - np.log2(x) for x in (meshes.holdout, meshes.pane)
+    )
+    channels = [*heights, meshes.holdout_cover, through]
+    if any(channel is not None for channel in channels):
+        empty = np.zeros_like(meshes.surface)
+        yield passes.STAND_INS, np.stack([empty if x is None else x for x in channels], -1)[::-1]
 
 
 def soften(image: Floats) -> Floats:
     return _filter(image, lambda before, here, after: (before + after) / 4 + here / 2)
 
 
-def widen(depths: Floats) -> Floats:
+def widen(depth: Floats) -> Floats:
     """By two pixels, as far as the engine's pixel filter may take a surface."""
     for _ in range(2):
-        depths = _filter(depths, lambda *three: reduce(np.minimum, three))
-    return depths
+        depth = _filter(depth, lambda *three: reduce(np.minimum, three))
+    return depth
 
 
 def _filter(image: Floats, combine: Callable[..., Floats]) -> Floats:

@@ -109,7 +109,8 @@ def _mixed(node: Any, first: Surface, second: Surface) -> Surface:
         share = min(1, max(0, node.inputs[0].default_value))
         clears = first.clear * (1 - share), second.clear * share
         tint = (second if clears[1] > clears[0] else first).tint
-        return Surface(sum(clears), tint, refracts, (second if share > 0.5 else first).holdout)
+        held = (second if share > 0.5 else first).holdout
+        return HOLDOUT if held else Surface(sum(clears), tint, refracts)
     # The usual ways to build glass: a camera ray that meets it squarely takes one side.
     if driver.type in ("FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH"):
         return second if node.inputs[0].links[0].from_socket.name == "Is Camera Ray" else first

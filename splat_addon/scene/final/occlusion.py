@@ -50,7 +50,8 @@ def split(
     picture: Value, depth: Value, ours: dict[str, Value], world: Layer, blurred: bool
 ) -> tuple[Part, Part]:
     """The front and back parts of a `picture` rendered on transparent film."""
-    holdout_depth, pane_depth, holdout, _ = ours[passes.STAND_INS].channels
+    *heights, holdout, _ = ours[passes.STAND_INS].channels
+    holdout_depth, pane_depth = (NOTHING - height for height in heights)
     depth = _or_else(depth.math("LOGARITHM", depth, 2).at_most(holdout_depth), pane_depth)
     if passes.INSIDE in ours:
         depth = ours[passes.INSIDE].alpha.mix(NOTHING, depth)

@@ -13,8 +13,8 @@ STARTS = "Starts"
 ENDS = "Ends"
 """The depths, as log₂, at which each layer starts and ends."""
 STAND_INS = "Stand-ins"
-"""What the engine does not tell: the log₂ depths of holdouts and of half-transparent panes, the
-share that holdouts cover, and the opacity of the splats that show through glass."""
+"""What the engine does not tell: NOTHING less the log₂ depth of holdouts, the same for panes, the
+share that holdouts cover, and the opacity of what shows through glass. Mostly left at zero."""
 MIXES = "Mixes"
 """Of the meshes that blur brings into a pixel: the least and greatest log₂ depth, the share at the
 greatest, and 1 if the two differ."""

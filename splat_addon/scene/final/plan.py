@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-import bpy
 import gpu
 
 from ..settings import scene_settings
 from . import survey
+from .darkroom import NEUTRAL, can_develop
 from .materials import Color, flat_color
-
-NEUTRAL = "Standard"
 
 
 class Backdrop(Enum):
@@ -65,8 +63,8 @@ class Plan:
         """Whether our engine can make the finished picture, and spare the compositor all work."""
         return (
             not (self.needs_engine or self.passes or self.holdouts)
-            and self.display == Display()
-            and bpy.data.colorspace.working_space == "Linear Rec.709"
+            and self.display == Display(self.display.transform)
+            and can_develop(self.display.transform)
         )
 
 

@@ -101,13 +101,24 @@ def is_holdout(obj: Any, depsgraph: Any) -> bool:
     return bool(obj.is_holdout or any(obj.original.holdout_get(view_layer=x) for x in layers))
 
 
+def depths(placed: list[Placed], camera: Camera) -> Floats:
+    """(height, width): of the nearest piece."""
+    return _draw(placed, camera, (), 1, "R32F")[..., 0]
+
+
 def rasterise(
-    placed: list[Placed], camera: Camera, surfaces: Sequence[Surface] = (), scale: int = 1
+    placed: list[Placed], camera: Camera, surfaces: list[Surface], scale: int = 1
 ) -> Floats:
-    """(height, width, 3) of the nearest piece: depth, facing, and its index in `surfaces`."""
+    """(3, height, width) of the nearest piece: depth, facing, and its index in `surfaces` or 0."""
+    return np.moveaxis(_draw(placed, camera, surfaces, scale, "RGBA32F"), -1, 0)[:3]
+
+
+def _draw(
+    placed: list[Placed], camera: Camera, surfaces: Sequence[Surface], scale: int, pixel_format: Any
+) -> Floats:
     (width, height), (fx, fy), (cx, cy) = camera.size, camera.focal, camera.center
     size = width * scale, height * scale
-    color = gpu.types.GPUTexture(size, format="RGBA32F")
+    color = gpu.types.GPUTexture(size, format=pixel_format)
     depth = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
     target: Any = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=color)
     view = Matrix(camera.axes).to_4x4() @ Matrix.Translation([-x for x in camera.eye])
@@ -123,7 +134,7 @@ def rasterise(
             shader.uniform_float("range", (camera.near, camera.far, camera.orthographic, number))
             shader.uniform_float("view_from_object", view @ matrix)
             piece.batch.draw(shader)
-    return np.asarray(color.read()).ravel("K").reshape(size[1], size[0], 4)[..., :3]
+    return np.asarray(color.read()).ravel("K").reshape(size[1], size[0], -1)
 
 
 @cache

@@ -76,6 +76,8 @@ def prepare(output: Any) -> None:
             lend(output, job.scene.render, "film_transparent", True)
             if job.scene.render.engine == "CYCLES":
                 lend(output, job.scene.cycles, "film_transparent_glass", False)
+    if found:
+        _request(roots[0], helpers.new_brake(output))
 
 
 def active_helpers(output: Any) -> list[Any]:
@@ -98,6 +100,9 @@ def settle(output: Any) -> None:
         else:
             for node in with_role(tree.nodes, Role.TEMPORARY):
                 tree.nodes.remove(node)
+    if not jobs:
+        for brake in with_role(bpy.data.scenes, Role.TEMPORARY):
+            bpy.data.scenes.remove(brake)
 
 
 def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Job]) -> Any:
@@ -134,8 +139,12 @@ def _start_helpers(ours: Any, job: Job, root: Any) -> None:
     for key, show in shows.items():
         jobs[ours[key].session_uid] = job
         show(ours[key], job.scene, job.view_layer)
-        if not compositors.STACKED:  # 5.2 does not look into groups for scenes to render
-            mark(add_render_layers(root, ours[key]), Role.TEMPORARY)
+        _request(root, ours[key])
+
+
+def _request(root: Any, scene: Any) -> None:
+    """Has a scene rendered, after those requested before. Blender 5.2 does not look into groups."""
+    mark(add_render_layers(root, scene), Role.TEMPORARY)
 
 
 def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:

@@ -1,6 +1,7 @@
 """One frame of one view layer: from the helper's depsgraph to the passes that the group reads."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -8,12 +9,13 @@ import numpy as np
 
 from ...cloud.cloud import Floats
 from ...render import Camera, Limits, Picture, Renderer
-from ...render.devices import Device, Image
-from ...render.layers import Drawn, find_cuts
+from ...render.devices import Device
+from ...render.image_pass import Mean
+from ...render.layers import Drawn, Layers
 from ..gather import Gatherer, render_settings
 from ..settings import scene_settings
 from . import blur, passes
-from .darkroom import Mean, develop
+from .darkroom import develop, read
 from .layering import layer_passes, survey_meshes
 from .plan import Backdrop
 from .raster import Pieces
@@ -40,53 +42,52 @@ class Shot:
         self._settings = render_settings(job.scene, passes=sums)
         self._most_samples = scene_settings(job.scene).blur_samples
 
-    def passes(self) -> dict[str, Floats]:
-        """Each is (height, width, 4), bottom row first."""
+    def passes(self) -> Iterator[tuple[str, Floats]]:
+        """One at a time, to need little memory. Each is (height, width, 4), bottom row first."""
         try:
-            found = self._in_layers() if self._plan.meshes else self._whole()
+            yield from self._in_layers() if self._plan.meshes else self._whole()
         finally:
             self._timeline.go_to(0)
         if passes.INSIDE in passes.extra_passes(self._plan):
-            found[passes.INSIDE] = np.ones_like(found[passes.TOTAL])
-        return found
+            yield passes.INSIDE, np.ones((*self._timeline.camera.size[::-1], 4), np.float32)
 
-    def _whole(self) -> dict[str, Floats]:
+    def _whole(self) -> Iterator[tuple[str, Floats]]:
         plan, device = self._plan, self._studio.device
         if self._timeline.blurs:
             ((color, sums),) = self._expose([None])
         else:
             picture = self._draw(self._timeline.camera, None)
             color, sums = picture.color, picture.passes if plan.needs_sums else picture.color
-        backdrop = None
         if plan.is_direct:
-            backdrop = (0, 0, 0, 0) if isinstance(plan.backdrop, Backdrop) else (*plan.backdrop, 1)
-        found = {passes.TOTAL: develop(device, color, backdrop)}
-        return found | ({passes.SUMS: develop(device, sums)} if plan.needs_sums else {})
+            backdrop = None if isinstance(plan.backdrop, Backdrop) else plan.backdrop
+            yield passes.TOTAL, develop(device, color, backdrop, plan.display.transform)
+        else:
+            yield passes.TOTAL, read(device, color)
+        if plan.needs_sums:
+            yield passes.SUMS, read(device, sums)
 
-    def _in_layers(self) -> dict[str, Floats]:
-        plan, timeline, found = self._plan, self._timeline, {}
+    def _in_layers(self) -> Iterator[tuple[str, Floats]]:
+        plan, timeline, device = self._plan, self._timeline, self._studio.device
         pieces = Pieces(timeline.depsgraph, timeline.render.engine)
         meshes = survey_meshes(pieces.at(0), timeline.camera, plan.engine_depth)
         if plan.blurred:
             swept = sweep(timeline, pieces)
-            found[passes.MIXES] = swept.mixes
-            meshes = replace(meshes, glass=np.minimum(meshes.glass, swept.glass))
+            yield passes.MIXES, swept.mixes[::-1]
+            if meshes.glass is not None:
+                meshes.glass = np.minimum(meshes.glass, swept.glass)
             timeline.go_to(0)
-        cuts, fronts = find_cuts(self._read, meshes.surface, meshes.glass, exact=not timeline.blurs)
+        size = timeline.camera.size
+        surface = device.image(size, "R32F", meshes.surface)
+        glass = surface if meshes.glass is None else device.image(size, "R32F", meshes.glass)
+        draw = partial(self._draw, timeline.camera)
+        layers = Layers(device, draw, surface, glass, exact=not timeline.blurs)
         if timeline.blurs:
-            exposed = self._expose([*map(self._limits, cuts.depths), None])
-            fronts = [Drawn(color.read(), sums.read()) for color, sums in exposed]
-        found |= layer_passes(meshes, cuts, fronts) | {passes.TOTAL: fronts[-1].color}
+            layers.fronts = self._expose([*layers.cuts, None])
+        yield from layer_passes(device, meshes, layers)
         if plan.needs_sums:
-            found[passes.SUMS] = fronts[-1].sums
-        return {name: pixels[::-1] for name, pixels in found.items()}
+            yield passes.SUMS, read(device, layers.fronts[-1].sums)
 
-    def _read(self, depths: Floats | None) -> Drawn:
-        limits = None if depths is None else self._limits(depths)
-        picture = self._draw(self._timeline.camera, limits)
-        return Drawn(picture.color.read(), picture.passes.read())
-
-    def _expose(self, limits: list[Limits | None]) -> list[tuple[Image, Image]]:
+    def _expose(self, limits: list[Limits | None]) -> list[Drawn]:
         """The mean colour and sums before each limit, over the lens and the shutter."""
         device = self._studio.device
         means = [(Mean(device), Mean(device)) for _ in limits]
@@ -100,7 +101,7 @@ class Shot:
             self._engine.update_progress((index + 1) / len(times))
             if self._engine.test_break():
                 break
-        return [(color.image, sums.image) for color, sums in means]
+        return [Drawn(color.image, sums.image) for color, sums in means]
 
     def _sample_times(self) -> list[float]:
         """As many as the blur's size in pixels calls for."""
@@ -117,6 +118,3 @@ class Shot:
 
     def _draw(self, camera: Camera, limits: Limits | None) -> Picture:
         return self._studio.view.draw(self._timeline.collection, camera, self._settings, limits)
-
-    def _limits(self, depths: Floats) -> Limits:
-        return Limits(self._studio.device.image(self._timeline.camera.size, "R32F", depths))

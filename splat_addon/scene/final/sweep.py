@@ -8,7 +8,7 @@ from ...cloud.cloud import Floats
 from ...render.layers import FAR
 from . import blur
 from .layering import soften, widen
-from .raster import Pieces, rasterise
+from .raster import Pieces, depths
 from .timeline import Timeline
 
 SAMPLES = 16
@@ -33,14 +33,14 @@ def sweep(timeline: Timeline, pieces: Pieces) -> Sweep:
         camera = timeline.sample(time, index, SAMPLES)
         placed = pieces.at(timeline.time)
         solid = [x for x in placed if x[0].surface.clear <= 0 and not x[0].surface.cut_out]
-        depth = rasterise(solid, camera)[..., 0]
+        depth = depths(solid, camera)
         hit = depth < FAR
         np.minimum(nearest, depth, out=nearest)
         np.maximum(furthest, depth, out=furthest, where=hit)
         total += np.log2(depth, out=np.zeros_like(total), where=hit)
         hits += hit
         if refracting := [x for x in placed if x[0].surface.refracts]:
-            np.minimum(glass, rasterise(refracting, camera)[..., 0], out=glass)
+            np.minimum(glass, depths(refracting, camera), out=glass)
     low, high = np.log2(nearest), np.log2(np.maximum(furthest, nearest))
     mixed = (high - low > LEAST_STEP) & (glass > nearest)
     share = (total / np.maximum(hits, 1) - low) / np.maximum(high - low, LEAST_STEP) * mixed

@@ -164,6 +164,17 @@ def test_a_frame_that_cannot_have_its_splats_is_not_saved(scene, tmp_path):
     assert "perspective or orthographic" in notices.told[0]
 
 
+def test_a_failure_in_mid_render_stops_it_before_that_frame_is_saved(scene, tmp_path):
+    slide(stage(scene), 3)
+    for frame, kind in enumerate(("PERSP", "PANO"), 1):
+        scene.camera.data.type = kind
+        scene.camera.data.keyframe_insert("type", frame=frame)
+    scene.frame_set(1)
+    assert len(shoot_frames(scene, tmp_path)) == 1
+    assert "cancelled at frame 2" in notices.told[0]
+    assert len(bpy.data.scenes) == 2
+
+
 @pytest.fixture
 def in_viewport(scene, viewport):
     """Looks through the camera at flat meshes on black."""

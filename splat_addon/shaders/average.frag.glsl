@@ -3,10 +3,10 @@
 #pragma read image earlier
 #pragma read image latest
 #pragma uniform int u_count
-#pragma write rgba32f mean
+#pragma write rgba32f result
 
 void main()
 {
   ivec2 pixel = ivec2(gl_FragCoord.xy);
-  mean_store(pixel, mix(earlier_load(pixel), latest_load(pixel), 1.0 / float(u_count + 1)));
+  result_store(pixel, mix(earlier_load(pixel), latest_load(pixel), 1.0 / float(u_count + 1)));
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from .hooks import add_handler
+from .hooks import add_handler, has_foreign_handlers
 
 
 class Changes:
@@ -38,12 +38,11 @@ class Changes:
     def is_followed(self, data: bpy.types.PointCloud) -> bool:
         """Whether `geometry` holds for a render too, which can see what the viewport did not."""
         handlers = bpy.app.handlers
-        scripts = (*handlers.frame_change_pre, *handlers.frame_change_post, *handlers.render_pre)
-        package = __name__.removesuffix(".scene.changes")
+        scripts = handlers.frame_change_pre, handlers.frame_change_post, handlers.render_pre
         return (
             data.session_uid in self._followed
             and data.animation_data is None
-            and all(getattr(script, "__module__", "").startswith(package) for script in scripts)
+            and not has_foreign_handlers(*scripts)
         )
 
     def note(self, depsgraph: bpy.types.Depsgraph) -> None:

@@ -1,4 +1,4 @@
-"""Registration steps, each of which leaves its own undoing on an ExitStack."""
+"""Ways into Blender. Each registration step leaves its own undoing on an ExitStack."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -28,3 +28,20 @@ def add_property(undo: ExitStack, owner: type, name: str, group: Any) -> None:
     add_classes(undo, group)
     setattr(owner, name, bpy.props.PointerProperty(type=group))
     undo.callback(delattr, owner, name)
+
+
+def has_foreign_handlers(*lists: list[Any]) -> bool:
+    """Whether any code but ours is in these lists of `bpy.app.handlers`."""
+    package = __name__.removesuffix(".scene.hooks")
+    modules = (getattr(handler, "__module__", "") for handlers in lists for handler in handlers)
+    return not all(module.startswith(package) for module in modules)
+
+
+def show_errors(messages: list[str]) -> None:
+    def draw(menu: Any, _context: Any) -> None:
+        for message in messages:
+            menu.layout.label(text=message)
+
+    manager = bpy.data.window_managers[0]
+    with bpy.context.temp_override(window=manager.windows[0]):
+        manager.popup_menu(draw, title="Splats", icon="ERROR")

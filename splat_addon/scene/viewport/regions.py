@@ -9,7 +9,7 @@ import bpy
 from ...errors import SplatError
 from ...render.devices.blender import blender_device
 from ..changes import changes
-from ..hooks import add_handler
+from ..hooks import add_handler, show_errors
 from . import meter
 from .display import display_of
 from .painter import Painter, Tools
@@ -129,16 +129,6 @@ def _redraw_panels() -> None:
                 region.tag_redraw()
 
 
-def _tell(messages: list[str]) -> None:
-    def draw(menu: Any, _context: Any) -> None:
-        for message in messages:
-            menu.layout.label(text=message)
-
-    manager = bpy.data.window_managers[0]
-    with bpy.context.temp_override(window=manager.windows[0]):
-        manager.popup_menu(draw, title="Splats", icon="ERROR")
-
-
 def _start(timer: Callable[[], float | None], delay: float) -> None:
     if not bpy.app.timers.is_registered(timer):
         bpy.app.timers.register(timer, first_interval=delay)
@@ -153,7 +143,7 @@ def _keep_house() -> float | None:
     regions.keep_house()
     # A draw handler may not open a pop-up.
     if regions.untold:
-        _tell(regions.untold)
+        show_errors(regions.untold)
         regions.untold = []
     return meter.INTERVAL if regions.open else None
 

@@ -66,8 +66,10 @@ class Layers:
         return starts, ends
 
     def _cut(self, number: int, half: Drawn) -> Limits:
-        bindings = self._prior | {"half_sums": half.sums, "u_number": number}
-        return Limits(image_pass(self._device, "layers/cut", self._size, **bindings))
+        bindings = self._prior | {"half_sums": half.sums}
+        return Limits(
+            image_pass(self._device, "layers/cut", self._size, u_number=number, **bindings)
+        )
 
     def _before(self, limits: Limits | None) -> Drawn:
         picture = self._draw(limits)

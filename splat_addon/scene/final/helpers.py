@@ -3,6 +3,7 @@
 Between renders they are empty and switched off, so they hold on to nothing of the user's.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
@@ -142,7 +143,7 @@ def _follow(helper: Any, scene: Any) -> None:
     _copy(helper, scene, TIME)
 
 
-def _copy(helper: Any, scene: Any, settings: dict[str, tuple[str, ...]]) -> None:
+def _copy(helper: Any, scene: Any, settings: Mapping[str, tuple[str, ...]]) -> None:
     for path, names in settings.items():
         if path and not hasattr(scene, path):  # Cycles is an add-on
             continue

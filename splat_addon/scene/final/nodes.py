@@ -103,7 +103,7 @@ def add_render_layers(tree: Any, scene: Any, **properties: object) -> Any:
     # Each new one leaks a user of the context's scene, and that count shows in the top bar.
     context: Any = bpy.context
     with context.temp_override(scene=scene):
-        return add_node(tree, "CompositorNodeRLayers", scene=scene, **properties)
+        return add_node(tree, "CompositorNodeRLayers", (), scene=scene, **properties)
 
 
 def constant(tree: Any, value: float | tuple[float, ...]) -> Value:

@@ -5,7 +5,7 @@ from functools import partial
 
 import bpy
 
-from ..viewport.regions import _tell
+from ..hooks import show_errors
 from . import main_thread
 
 told: list[str] = []
@@ -18,4 +18,4 @@ def tell(message: str) -> None:
     told.append(message)
     print(f"Splats: {message}", file=sys.stderr, flush=True)
     if not bpy.app.background:
-        main_thread.run(partial(_tell, [message]), patience=0)
+        main_thread.run(partial(show_errors, [message]), patience=0)

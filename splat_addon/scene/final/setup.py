@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..hooks import has_foreign_handlers
 from . import compositors, group, helpers, passes, survey, wiring
 from .hider import hide_points
 from .loans import lend, repay
@@ -152,7 +153,7 @@ def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:
     sources = list(wiring.sources(roots, output))
     if len(found) != 1 or len(sources) != 1 or found[0].plan.needs_engine:
         return False
-    node = sources[0].node
+    node, handlers = sources[0].node, bpy.app.handlers
     if not (
         found[0].scene == output
         and node.type == "R_LAYERS"
@@ -160,18 +161,11 @@ def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:
         and not output.render.use_single_layer
         and sum(layer.use for layer in output.view_layers) == 1
         and output.render.image_settings.file_format != "OPEN_EXR_MULTILAYER"
-        and not _has_frame_scripts()
+        # Other code's frame handlers must be called with the user's scene, which takes its engine.
+        and not has_foreign_handlers(handlers.frame_change_pre, handlers.frame_change_post)
     ):
         return False
     lend(output, node, "mute", True)
     if found[0].plan.is_direct and all(map(compositors.is_plain, roots)):
         lend(output, output.render, "compositor_device", "CPU")  # spares a trip to the GPU and back
     return True
-
-
-def _has_frame_scripts() -> bool:
-    """Other code's frame handlers must be called with the user's scene, which takes its engine."""
-    handlers = bpy.app.handlers
-    package = __name__.removesuffix(".scene.final.setup")
-    scripts = (*handlers.frame_change_pre, *handlers.frame_change_post)
-    return any(not getattr(script, "__module__", "").startswith(package) for script in scripts)

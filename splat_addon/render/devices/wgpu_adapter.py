@@ -1,10 +1,11 @@
 """The device that runs on wgpu."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import wgpu
+from wgpu.backends.wgpu_native.extras import set_instance_extras
 
 from ...cloud import Floats
 from ...errors import DeviceError
@@ -21,6 +22,9 @@ FEATURES = {"subgroup", "subgroup-barrier", "float32-blendable"}
 class WgpuDevice(Device):
     def __init__(self) -> None:
         super().__init__()
+        # Merely probing OpenGL aborts the process while Blender's own context is current.
+        with suppress(RuntimeError):  # wgpu has started already
+            set_instance_extras(backends=["Primary"])
         try:
             adapter: Any = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
             self._gpu = adapter.request_device_sync(required_features=FEATURES & adapter.features)

@@ -146,6 +146,19 @@ def test_frames_split_over_processes_equal_those_of_one_run(scene, tmp_path):
     assert np.array_equal([read(path) for path in sorted(tmp_path.glob("farm/*"))], whole)
 
 
+def test_wgpu_can_start_after_blenders_own_device(scene, tmp_path):
+    pytest.importorskip("wgpu")
+    slide(stage(scene), 1)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "job.blend"))
+    script = (
+        "import splat_addon; splat_addon.register()\n"
+        "bpy.ops.wm.open_mainfile(filepath=sys.argv[1])\n"
+        "for bpy.context.scene.splats.render_device in ('BLENDER', 'WGPU'):\n"
+        "    bpy.ops.render.render()"
+    )
+    assert run_blender(script, tmp_path / "job.blend").wait(120) == 0
+
+
 def test_without_wgpu_the_render_stops_clean_and_says_how_to_get_it(scene, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "wgpu", None)
     wgpu_device.cache_clear()

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 def shared():
     """The folder of real scans and reference pictures, which is not part of the repository."""
     if not SHARED.is_dir():
-        pytest.skip(f"needs the real scans and reference pictures in {os.fspath(SHARED)}")
+        pytest.skip(f"needs the real scans and reference pictures in {SHARED}")
     return SHARED
 
 

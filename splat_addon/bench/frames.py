@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ..render import Camera, Collection, Picture, Renderer, Settings, View
+from ..render.bins import fill_bins
 from ..render.devices import Device
 from ..render.frame import rasterize, sort_now
 from ..render.projection import project
 from ..render.scratch import Scratch
 from ..render.settings import Path
-from ..render.tiles import draw_tiles, fill_bins
+from ..render.tiles import draw_tiles
 from .timing import Method
 
 

@@ -35,13 +35,16 @@ class Region:
         self._depsgraph: Any = bpy.context.evaluated_depsgraph_get()
         camera: Any = self._depsgraph.scene and self._depsgraph.scene.camera
         self._projection = camera.calc_matrix_camera(self._depsgraph, x=size[0], y=size[1])
-        self._meshes = MeshDepth()
-        self._meshes.refresh(1, self._depsgraph, None)
+        self._meshes = MeshDepth() if bpy.data.meshes else None
+        if self._meshes:
+            self._meshes.refresh(1, self._depsgraph, None)
         self.handler_seconds = 0.0
 
     def redraw(self, view: Matrix) -> None:
         with self._target.bind():
-            self._meshes.draw(self._target, view, self._projection)
+            self._target.clear(depth=1)
+            if self._meshes:
+                self._meshes.draw(self._target, view, self._projection)
             start = perf_counter()
             self._painter.paint(self._depsgraph, view, self._projection, Display())
             self.handler_seconds += perf_counter() - start
@@ -78,7 +81,7 @@ def time_instances(cloud: Cloud, shot: Shot, count: int, method: Method) -> floa
 
 
 def time_import(path: str, shot: Shot) -> float:
-    """Seconds from a file to its first picture, which in a new process compiles the shaders."""
+    """Seconds from a file to its first picture, with whatever shaders Blender has not cached."""
     set_stage(None, shot.camera())
     operators: Any = bpy.ops.import_scene
     start = perf_counter()

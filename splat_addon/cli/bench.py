@@ -14,6 +14,7 @@ from ..bench.timing import Method
 from ..errors import SplatError
 from ..render.devices.choose import open_device
 from . import options
+from .streams import chatter_to_stderr
 
 if TYPE_CHECKING:
     from . import Subparsers
@@ -49,7 +50,8 @@ def add_parser(subparsers: "Subparsers") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    figures = _measure(args)
+    with chatter_to_stderr():
+        figures = _measure(args)
     print(json.dumps(figures, indent=2) if args.json else "\n".join(_table(figures)))
 
 

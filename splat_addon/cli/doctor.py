@@ -12,6 +12,7 @@ from ..render import Settings
 from ..render.devices.choose import DEVICES, open_device
 from ..render.self_test import fault
 from ..render.settings import Path
+from .streams import chatter_to_stderr
 
 if TYPE_CHECKING:
     from . import Subparsers
@@ -25,7 +26,8 @@ def add_parser(subparsers: "Subparsers") -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    devices = {name: _examine(name) for name in DEVICES}
+    with chatter_to_stderr():
+        devices = {name: _examine(name) for name in DEVICES}
     report = {
         "ok": any("ok" in device.get("paths", {}).values() for device in devices.values()),
         "system": f"{platform.platform()}, Python {platform.python_version()}",

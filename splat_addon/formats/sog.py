@@ -139,7 +139,8 @@ def load(sogs: Sequence[Sog]) -> None:
 def _pixels(member: Member) -> Bytes:
     """(height, width, RGBA), top row first."""
     # Not at the top, so that Blender starts without loading Pillow's libraries.
-    from PIL import Image
+    # With its two plug-ins at hand, Pillow does not load all the others.
+    from PIL import Image, PngImagePlugin, WebPImagePlugin  # noqa: F401
 
     stream = BytesIO(member.read())
     try:

@@ -3,12 +3,14 @@
 The threads see only arrays, never the GPU or Blender.
 """
 
+import os
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..cloud.threads import MAX_THREADS, in_parallel, slabs
 from .devices import Device
 from .devices.base import UPLOAD_GRAIN
 from .keys import invalid_key
@@ -16,6 +18,8 @@ from .order import Order
 from .source import stage
 
 SORT_THREADS = 4
+"""Sorts that run at once. A long one spreads over more cores by itself."""
+_SHORTEST_PART = 1 << 18
 
 # Blender uploads only floats. Those count exactly only to 2²⁴, and a driver may flush the denormal
 # ones that small integers look like. With this bit set, every slot's bits are an ordinary float.
@@ -41,11 +45,24 @@ def sort_keys(keys: NDArray[np.uint32], key_bits: int) -> NDArray[np.uint32]:
     stable and is several times faster than `argsort`, gives the stable order.
     """
     pairs = np.empty((len(keys), 2), np.uint32)
-    pairs[:, 0] = np.arange(len(keys), dtype=np.uint32)
-    pairs[:, 1] = keys
     numbers = pairs.view(np.uint64).reshape(-1)
-    numbers.sort()
+
+    def fill(rows: slice) -> None:
+        pairs[rows, 0] = np.arange(rows.start, rows.stop, dtype=np.uint32)
+        pairs[rows, 1] = keys[rows]
+
+    in_parallel(fill, slabs(len(keys), _SHORTEST_PART))
+    _sort_in_halves(numbers, min(os.process_cpu_count() or 1, MAX_THREADS))
     return pairs[: numbers.searchsorted(np.uint64(invalid_key(key_bits) << 32)), 0]
+
+
+def _sort_in_halves(numbers: NDArray[np.uint64], cores: int) -> None:
+    if cores < 2 or len(numbers) < 2 * _SHORTEST_PART:
+        numbers.sort()
+        return
+    middle = len(numbers) // 2
+    numbers.partition(middle)
+    in_parallel(partial(_sort_in_halves, cores=cores // 2), np.split(numbers, [middle]))
 
 
 type SortedSlots = tuple[NDArray[np.float32], int]

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..cloud import Cloud, Floats
+from ..cloud.threads import in_parallel, slabs
 from .devices import Device
 from .devices.base import UPLOAD_GRAIN
 from .source import stage
@@ -34,14 +35,11 @@ class SplatData:
         planes += list(cloud.sh.swapaxes(0, 1))
         floats_per_splat = 11 + 3 * cloud.sh.shape[1]
         staging = np.zeros(_padded(min(self.count, SLAB) * floats_per_splat), np.float32)
-        for first in range(0, self.count, SLAB):
-            count = min(SLAB, self.count - first)
-            end = 0
-            for plane in planes:
-                slab = plane[first : first + count]
-                staging[end : end + slab.size].reshape(slab.shape)[:] = slab
-                end += slab.size
-            self._pack_slab(device, staging[: _padded(end)], first, count)
+        for rows in slabs(self.count, SLAB):
+            parts = [plane[rows] for plane in planes]
+            ends = np.cumsum([part.size for part in parts])
+            in_parallel(_copy, zip(np.split(staging, ends), parts, strict=False))
+            self._pack_slab(device, staging[: _padded(ends[-1])], rows.start, len(parts[0]))
 
     def _pack_slab(self, device: Device, floats: Floats, first: int, count: int) -> None:
         staged = device.buffer("float", len(floats), floats)
@@ -56,10 +54,17 @@ class SplatData:
             u_coefficients=(self.sh_degree + 1) ** 2,
         )
         run(stage("pack.map.glsl"), heads=self.heads, tails=self.tails)
-        for number, part in enumerate(self.sh_parts):
-            run(stage("pack_sh.map.glsl"), sh_part=part, u_part=number)
+        if self.sh_parts:
+            defines = ("DEGREE_2", "DEGREE_3")[: self.sh_degree - 1]
+            parts = {f"sh{number}": part for number, part in enumerate(self.sh_parts)}
+            run(stage("pack_sh.map.glsl", defines=defines), **parts)
         # Until they have run, the driver keeps every slab's floats.
         device.finish()
+
+
+def _copy(arrays: tuple[Floats, Floats]) -> None:
+    flat, source = arrays
+    flat.reshape(source.shape)[:] = source
 
 
 def _padded(length: int) -> int:
@@ -70,6 +75,6 @@ def _bounds(positions: Floats) -> Floats:
     if not len(positions):
         return np.zeros((2, 3), np.float32)
     # Axis by axis is several times faster than reducing rows of three. NaN is passed over.
-    extremes = [[pick.reduce(axis) for axis in positions.T] for pick in (np.fmin, np.fmax)]
-    bounds: Floats = np.nan_to_num(np.array(extremes, np.float32))
+    extremes = in_parallel(lambda axis: (np.fmin.reduce(axis), np.fmax.reduce(axis)), positions.T)
+    bounds: Floats = np.nan_to_num(np.array(extremes, np.float32).T)
     return bounds

@@ -1,5 +1,6 @@
 """The passes of a frame, in order."""
 
+from .bins import fill_bins
 from .camera import Camera
 from .collection import Collection
 from .cpu_sort import start_sort, upload_order
@@ -10,7 +11,7 @@ from .projection import Projection, project
 from .quads import draw_quads
 from .scratch import Scratch
 from .settings import Path
-from .tiles import draw_tiles, fill_bins
+from .tiles import draw_tiles
 
 
 def project_and_sort(

@@ -14,7 +14,7 @@ from .scratch import Scratch
 from .source import stage
 
 TILE = (32, 16)
-"""Pixels; see shaders/tiles.comp.glsl."""
+"""Pixels; see shaders/batch.lib.glsl."""
 EMPTY_BOX = 0xFFFF
 
 

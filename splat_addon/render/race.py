@@ -19,7 +19,7 @@ class Race:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._favourite = "QUADS" if device.is_software else "TILES"
+        self._favourite = "TILES" if device.prefers_tiles else "QUADS"
         self._frames: Counter[int] = Counter()
         self._winners: dict[int, str] = {}
 

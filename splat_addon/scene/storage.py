@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..cloud.cloud import Cloud, Floats
+from ..cloud.threads import in_parallel
 
 type Geometry = bpy.types.PointCloud | bpy.types.Mesh
 type Fingerprint = tuple[int, ...]
@@ -54,15 +55,15 @@ def sh_degree(data: Geometry) -> int:
 def store(cloud: Cloud, data: bpy.types.PointCloud) -> Fingerprint:
     """Fills an empty point cloud, and returns what `fingerprint` would."""
     data.resize(len(cloud))
-    sums = []
-    for field, values in _columns(cloud):
+    columns = [
+        (field, np.ascontiguousarray(values, np.float32)) for field, values in _columns(cloud)
+    ]
+    for field, values in columns:
         attribute: Any = data.attributes.get(field.name) or data.attributes.new(
             field.name, field.data_type, "POINT"
         )
-        flat = np.ascontiguousarray(values, np.float32).ravel()
-        attribute.data.foreach_set(field.member, flat)
-        sums.append(zlib.crc32(flat.data))
-    return (len(cloud), *sums)
+        attribute.data.foreach_set(field.member, values.ravel())
+    return (len(cloud), *in_parallel(lambda column: zlib.crc32(column[1].data), columns))
 
 
 def load(data: Geometry, highest_degree: int = 3) -> Cloud:

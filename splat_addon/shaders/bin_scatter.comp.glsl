@@ -7,12 +7,12 @@
 #include "bins.lib.glsl"
 #include "blocks.lib.glsl"
 #include "jobs.lib.glsl"
+#include "segments.lib.glsl"
 
 #pragma read uint offsets
 #pragma read uint totals
 #pragma modify uvec2 entries
-// The start and the length of each bin's list; then the first page in use, and the end of those.
-#pragma write uvec2 lists
+#pragma write uvec4 lists
 #pragma uniform int u_capacity
 
 WORKGROUP uvec2 offered[256];
@@ -24,7 +24,7 @@ uint bin_member(uint bin, uint rank)
   uint word = 0u;
   uint voters = bucket_voters(bin, 0u);
   uint left = rank;
-  while (left >= uint(bitCount(voters))) {
+  while (word < 7u && left >= uint(bitCount(voters))) {
     left -= uint(bitCount(voters));
     word++;
     voters = bucket_voters(bin, word);
@@ -49,9 +49,10 @@ void main()
   uint first_page = sums.x;
   bool fits = first_page + pages <= room;
   if (gl_WorkGroupID.x == 0u) {
-    lists_store(me, fits ? uvec2(first_page * 256u, total) : uvec2(0u, count));
+    uvec4 plan = plan_segments(fits ? pages : 0u, min(sums.y, room) - start);
+    lists_store(me, uvec4(fits ? uvec2(first_page * 256u, total) : uvec2(0u, count), plan.xy));
     if (me == 0u) {
-      lists_store(256u, sums.y <= room ? uvec2(start, sums.y) : uvec2(0u, room));
+      lists_store(SUMMARY, uvec4(sums.y <= room ? uvec2(start, sums.y) : uvec2(0u, room), plan.zw));
     }
   }
 

@@ -5,10 +5,9 @@
 // another cell's mark only costs that tile a closer look.
 
 #include "ballot.lib.glsl"
-#include "box.lib.glsl"
+#include "bins.lib.glsl"
 
-// After the lists of the 256 bins comes the range of the pages that they use.
-#pragma read uvec2 lists
+#pragma read uvec4 lists
 #pragma read uvec2 entries
 #pragma write uint marks
 
@@ -21,7 +20,7 @@ uint wrapped_span(uint first, uint last)
 void main()
 {
   uint me = gl_LocalInvocationIndex;
-  uvec2 pages = lists_load(256u);
+  uvec2 pages = lists_load(SUMMARY).xy;
   for (uint page = pages.x + gl_WorkGroupID.x; page < pages.y; page += gl_NumWorkGroups.x) {
     uint box = entries_load(page * 256u + me).y;
     uvec4 cells = decode_box(box);

@@ -1,36 +1,39 @@
-// Packs one of the three parts of uploaded splats' view-dependent colour.
+// Packs uploaded splats' view-dependent colour. DEGREE_2 and DEGREE_3 each add a part.
 
 #include "staged.lib.glsl"
 #include "stored.lib.glsl"
 
-#pragma write uvec4 sh_part
-#pragma uniform int u_part
+#pragma write uvec4 sh0
+#pragma write uvec4 sh1 if DEGREE_2
+#pragma write uvec4 sh2 if DEGREE_3
 #pragma uniform int u_coefficients
 
-vec3 coefficient(uint index, int number)
+uvec4 encode_part(vec3 a, vec3 b, vec3 c, vec3 d, vec3 last, float code)
 {
-  return number < u_coefficients ? staged_sh(index, number) : vec3(0.0);
+  float shrink = 1.0 / decode_sh_scale(code);
+  return uvec4(packSnorm4x8(vec4(a.r, b.r, c.r, d.r) * shrink),
+               packSnorm4x8(vec4(a.g, b.g, c.g, d.g) * shrink),
+               packSnorm4x8(vec4(a.b, b.b, c.b, d.b) * shrink),
+               packSnorm4x8(vec4(last * shrink, code)));
 }
 
 void element(uint index)
 {
+  vec3 h[16];
   vec3 largest = vec3(0.0);
-  for (int number = 1; number < u_coefficients; number++) {
-    largest = max(largest, abs(staged_sh(index, number)));
+  for (int number = 1; number < 16; number++) {
+    h[number] = vec3(0.0);
+    if (number < u_coefficients) {
+      h[number] = staged_sh(index, number);
+    }
+    largest = max(largest, abs(h[number]));
   }
   float code = encode_sh_scale(max(largest.r, max(largest.g, largest.b)));
-  float shrink = 1.0 / decode_sh_scale(code);
-
-  vec3 a = coefficient(index, 4 * u_part + 1) * shrink;
-  vec3 b = coefficient(index, 4 * u_part + 2) * shrink;
-  vec3 c = coefficient(index, 4 * u_part + 3) * shrink;
-  vec3 d = coefficient(index, 4 * u_part + 4) * shrink;
-  vec3 last = vec3(coefficient(index, 13)[u_part],
-                   coefficient(index, 14)[u_part],
-                   coefficient(index, 15)[u_part]);
-  sh_part_store(index,
-                uvec4(packSnorm4x8(vec4(a.r, b.r, c.r, d.r)),
-                      packSnorm4x8(vec4(a.g, b.g, c.g, d.g)),
-                      packSnorm4x8(vec4(a.b, b.b, c.b, d.b)),
-                      packSnorm4x8(vec4(last * shrink, code))));
+  sh0_store(index, encode_part(h[1], h[2], h[3], h[4], vec3(h[13].r, h[14].r, h[15].r), code));
+#ifdef DEGREE_2
+  sh1_store(index, encode_part(h[5], h[6], h[7], h[8], vec3(h[13].g, h[14].g, h[15].g), code));
+#endif
+#ifdef DEGREE_3
+  sh2_store(index, encode_part(h[9], h[10], h[11], h[12], vec3(h[13].b, h[14].b, h[15].b), code));
+#endif
 }

@@ -30,6 +30,32 @@ Pixel pixel_add(Pixel pixel, float weight, vec3 color, float depth, uint flags)
   return sum;
 }
 
+// A partial is a pixel with only some of its splats, and the share of light that gets past them.
+uvec4 encode_partial(Pixel pixel, float light)
+{
+  uvec4 words = uvec4(packHalf2x16(pixel.color.rg), 0u, 0u, 0u);
+  words.y = packHalf2x16(vec2(pixel.color.b, light));
+#ifdef PASSES
+  words.z = floatBitsToUint(pixel.passes.x);
+  words.w = packHalf2x16(pixel.passes.yz);
+#endif
+  return words;
+}
+
+float partial_light(uvec4 words)
+{
+  return unpackHalf2x16(words.y).y;
+}
+
+// `light` gets past the splats in `pixel`, which lie before those of the partial.
+Pixel pixel_add_partial(Pixel pixel, float light, uvec4 words)
+{
+  Pixel sum;
+  sum.color = pixel.color + light * vec3(unpackHalf2x16(words.x), unpackHalf2x16(words.y).x);
+  sum.passes = pixel.passes + light * vec3(uintBitsToFloat(words.z), unpackHalf2x16(words.w));
+  return sum;
+}
+
 // `alpha` is the sum of the weights.
 void pixel_store(ivec2 position, Pixel pixel, float alpha)
 {

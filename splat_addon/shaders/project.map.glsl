@@ -32,7 +32,8 @@ uint visible_box(Camera camera, Projected splat)
   vec2 high = min(floor(splat.center + extent - 0.5), camera.size - 1.0);
   bool finite = extent.x + extent.y + abs(splat.center.x) + abs(splat.center.y) < 1e30;
   if (finite && splat.opacity > LEAST_ALPHA && low.x <= high.x && low.y <= high.y) {
-    return encode_box(uvec2((low + 0.5) / camera.cell_size), uvec2((high + 0.5) / camera.cell_size));
+    vec2 cell = camera.cell_size;
+    return encode_box(uvec2((low + 0.5) / cell), uvec2((high + 0.5) / cell));
   }
   return EMPTY_BOX;
 }

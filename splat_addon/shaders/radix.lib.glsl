@@ -1,6 +1,5 @@
 // What both halves of a radix pass share. A pair is a slot and its key.
 
-#include "ballot.lib.glsl"
 #include "blocks.lib.glsl"
 #include "key.lib.glsl"
 
@@ -24,9 +23,4 @@ bool is_valid(uvec2 pair)
 uint digit_of(uvec2 pair)
 {
   return (pair.y >> uint(u_shift)) & 255u;
-}
-
-void vote_digit(uvec2 pair)
-{
-  ballot(is_valid(pair) ? bucket_answers(digit_of(pair)) : 0u);
 }

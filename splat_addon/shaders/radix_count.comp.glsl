@@ -20,14 +20,9 @@ void main()
   histogram[me] = 0u;
   barrier();
   for (uint turn = 0u; turn < ROUNDS; turn++) {
-#ifdef HAS_ATOMICS
     if (is_valid(held[turn])) {
       atomicAdd(histogram[digit_of(held[turn])], 1u);
     }
-#else
-    vote_digit(held[turn]);
-    histogram[me] += bucket_count(me);
-#endif
   }
   barrier();
   counts_store(own_table_entry(), histogram[me]);

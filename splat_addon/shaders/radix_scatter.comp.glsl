@@ -1,5 +1,6 @@
 // Moves one block's pairs to their places by one digit, keeping the order of equal digits.
 
+#include "ballot.lib.glsl"
 #include "prefix.lib.glsl"
 #include "radix.lib.glsl"
 
@@ -42,7 +43,7 @@ void main()
     uint side = (turn & 1u) * 256u;
     next_place[side + me] = place;
     uvec2 pair = held[turn];
-    vote_digit(pair);
+    ballot(is_valid(pair) ? bucket_answers(digit_of(pair)) : 0u);
     if (is_valid(pair)) {
       ordered[next_place[side + digit_of(pair)] + bucket_rank(digit_of(pair))] = pair;
     }

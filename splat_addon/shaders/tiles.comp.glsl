@@ -1,124 +1,29 @@
-// The tile rasteriser: a workgroup blends 32 × 16 pixels, front to back, until all are opaque.
+// The tile rasteriser: a workgroup picks its tile's splats out of its bin's list, and blends them
+// in batches, front to back, until all its pixels are opaque.
 //
-// It picks its splats out of its bin's list, loads them in batches, and tests each one's outline
-// against the tile's 32 patches of 4 × 4 pixels. A thread has two pixels side by side, so that one
-// read of workgroup memory serves both, and visits only the splats that touch their patch.
+// It runs twice: over the segments of the heavy bins (segments.lib.glsl), then over the picture.
 
-#include "ballot.lib.glsl"
+#include "batch.lib.glsl"
 #include "bins.lib.glsl"
 #include "jobs.lib.glsl"
 #include "limits.lib.glsl"
-#include "pixel.lib.glsl"
 
-#pragma read uvec2 lists
+#pragma read uvec4 lists
 #pragma read uvec2 entries
 #pragma read uint marks
-#pragma read uvec4 shapes
-#pragma read uvec4 tints
+#pragma modify uvec4 partials
 #pragma uniform ivec2 u_size
+// Of tiles; or -1 to blend segments, with a row of workgroups for each.
 #pragma uniform int u_first_row
 #pragma uniform ivec2 u_tiles_per_cell
+#pragma uniform ivec2 u_tiles_per_bin
 // Clear under a late order, in which a hidden splat may come before a visible one.
 #pragma uniform int u_order_is_current
 
-// Once less light than this is left, the splat at hand takes all of it.
-#define LEAST_LIGHT (1.0 / 1024.0)
-
 // A bit for each of 8,192 entries, set for those that are marked for this tile.
 WORKGROUP uint picked[256];
-// At the tile's pixel (x, y), splat_alpha's offset is (a·x + b·y + u, c·y + v). These hold a, b, c,
-// u; and v, log2 of the opacity, and the colour and flags in two words.
-WORKGROUP vec4 batch_shapes[256];
-WORKGROUP uvec4 batch_tints[256];
-WORKGROUP float batch_depths[256];
 // The number of the last batch after which some pixel could still change.
 WORKGROUP uint last_open_batch;
-
-struct PixelPair {
-  vec2 position; // of the left one, in the tile
-  vec2 limits;
-  vec2 light; // the share that gets past the splats so far
-  Pixel left;
-  Pixel right;
-};
-
-// A bit for each patch with a pixel centre inside an outline, or very near it. The outline is
-// `height` above and below `center`; at the centre it is `waist` to each side; and it leans.
-uint touched_patches(vec2 center, float height, float waist, float slope)
-{
-  float rightmost_y = slope * height * height / length(vec2(slope * height, waist));
-  uint patches = 0u;
-  for (uint row = 0u; row < 4u; row++) {
-    float top = float(4u * row) - center.y;
-    float bottom = top + 3.0;
-    // Within this row of patches, the heights of the outline's leftmost and rightmost points.
-    vec2 y = clamp(vec2(-rightmost_y, rightmost_y), top, bottom);
-    vec2 chord = waist * sqrt(max(1.0 - y * y / (height * height), vec2(0.0)));
-    vec2 x = center.x + slope * y + vec2(-chord.x, chord.y);
-    float left = max(ceil(x.x), 0.0);
-    float right = min(floor(x.y), 31.0);
-    if (top <= height && bottom >= -height && left <= right) {
-      patches |= ((2u << (uint(right) >> 2u)) - (1u << (uint(left) >> 2u))) << (row * 8u);
-    }
-  }
-  return patches;
-}
-
-// Puts a splat into this thread's place in the batch, and returns the patches that it touches.
-uint load_splat(uint slot, vec2 origin)
-{
-  uvec4 tint = tints_load(slot);
-  Projected splat = decode_projected(shapes_load(slot), tint);
-  vec2 center = splat.center - origin;
-  // The Cholesky factor of the inverse covariance.
-  vec2 gains = TO_BASE_TWO / splat.deviation;
-  float a = length(gains * splat.direction);
-  float b = (gains.x * gains.x - gains.y * gains.y) * splat.direction.x * splat.direction.y / a;
-  float c = gains.x * gains.y / a;
-
-  uint me = gl_LocalInvocationIndex;
-  batch_shapes[me] = vec4(a, b, c, -a * center.x - b * center.y);
-  batch_tints[me] = uvec4(floatBitsToUint(vec2(-c * center.y, log2(splat.opacity))),
-                          tint.x,
-                          (tint.y & 0xFFFFu) | (splat.flags << 16u));
-  batch_depths[me] = splat.depth;
-
-  float reach = max(splat_reach(splat) * TO_BASE_TWO, 1e-3);
-  return touched_patches(center, reach / c, reach / a, -b / a);
-}
-
-PixelPair blend_splat(PixelPair before, uint i)
-{
-  vec4 shape = batch_shapes[i];
-  uvec4 tint = batch_tints[i];
-  float depth = batch_depths[i];
-  float log2_opacity = uintBitsToFloat(tint.y);
-  float u = shape.x * before.position.x + (shape.y * before.position.y + shape.w);
-  float v = shape.z * before.position.y + uintBitsToFloat(tint.x);
-  vec2 alphas = vec2(depth < before.limits.x ? splat_alpha(vec2(u, v), log2_opacity) : 0.0,
-                     depth < before.limits.y ? splat_alpha(vec2(u + shape.x, v), log2_opacity) : 0.0);
-
-  PixelPair pair = before;
-  pair.light -= alphas * pair.light;
-  pair.light.x = pair.light.x < LEAST_LIGHT ? 0.0 : pair.light.x;
-  pair.light.y = pair.light.y < LEAST_LIGHT ? 0.0 : pair.light.y;
-  vec2 weights = before.light - pair.light;
-  vec3 color = vec3(unpackHalf2x16(tint.z), unpackHalf2x16(tint.w).x);
-  pair.left = pixel_add(pair.left, weights.x, color, depth, tint.w >> 16u);
-  pair.right = pixel_add(pair.right, weights.y, color, depth, tint.w >> 16u);
-  return pair;
-}
-
-PixelPair blend_batch(PixelPair before, uint count, uint own_patch)
-{
-  PixelPair pair = before;
-  for (uint word = 0u; word * 32u < count && pair.light.x + pair.light.y > 0.0; word++) {
-    for (uint waiting = ballot_voters(own_patch, word); waiting != 0u; waiting &= waiting - 1u) {
-      pair = blend_splat(pair, word * 32u + uint(findLSB(waiting)));
-    }
-  }
-  return pair;
-}
 
 // Fills `picked` from the entries that start at `first`. Returns how many it picked.
 uint pick(uint first, uint end, uvec2 cell)
@@ -135,44 +40,27 @@ uint pick(uint first, uint end, uvec2 cell)
   return post_jobs(uint(bitCount(hits)));
 }
 
-void main()
+PixelPair blend_entries(PixelPair before, uvec2 tile, uint start, uint end)
 {
   uint me = gl_LocalInvocationIndex;
-  uvec2 tile = gl_WorkGroupID.xy + uvec2(0u, uint(u_first_row));
-  uvec2 origin = tile * uvec2(32u, 16u);
-  uvec2 cell = tile / uvec2(u_tiles_per_cell);
-  uvec2 bin = bin_of(cell);
-  uvec2 list = lists_load(bin.y * 16u + bin.x);
-  uint end = list.x + list.y;
-
-  uint own_patch = me >> 3u;
-  uvec2 in_tile = uvec2(own_patch & 7u, own_patch >> 3u) * 4u + uvec2((me & 1u) * 2u, (me >> 1u) & 3u);
-  ivec2 left = ivec2(origin + in_tile);
-  ivec2 right = left + ivec2(1, 0);
-  PixelPair pair;
-  pair.position = vec2(in_tile);
-  pair.limits = vec2(depth_limit(left), depth_limit(right));
-  pair.light = vec2(all(lessThan(left, u_size)) ? 1.0 : 0.0, all(lessThan(right, u_size)) ? 1.0 : 0.0);
-  pair.left = pixel_begin();
-  pair.right = pixel_begin();
-
+  PixelPair pair = before;
   if (me == 0u) {
     last_open_batch = 0u;
   }
   uint batch = 0u;
   bool open = true;
-  for (uint first = list.x; first < end && open; first += 8192u) {
-    uint hits = pick(first, end, cell);
+  for (uint first = start; first < end && open; first += 8192u) {
+    uint hits = pick(first, end, tile / uvec2(u_tiles_per_cell));
     for (uint done = 0u; done < hits && open; done += 256u) {
       uint patches = 0u;
       if (done + me < hits) {
         uvec2 found = find_job(done + me);
         uint item = first + found.x * 32u + select_bit(picked[found.x], found.y);
-        patches = load_splat(entries_load(item).x, vec2(origin) + 0.5);
+        patches = load_splat(entries_load(item).x, vec2(tile * TILE) + 0.5);
       }
       ballot(patches);
       uint count = min(hits - done, 256u);
-      pair = blend_batch(pair, count, own_patch);
+      pair = blend_batch(pair, count);
 
       batch++;
       float reached = u_order_is_current != 0 ? batch_depths[count - 1u] : -3e38;
@@ -183,11 +71,84 @@ void main()
       open = last_open_batch == batch;
     }
   }
+  return pair;
+}
 
-  if (all(lessThan(left, u_size))) {
+// Where the left one of this thread's pixels is kept for one segment. The right one is 256 on.
+uint partial_at(uint segment, uvec2 tile_in_bin)
+{
+  uvec2 tiles = uvec2(u_tiles_per_bin);
+  uint partial = (segment * tiles.y + tile_in_bin.y) * tiles.x + tile_in_bin.x;
+  return partial * 512u + gl_LocalInvocationIndex;
+}
+
+PixelPair add_partial(PixelPair before, uint at)
+{
+  uvec4 left = partials_load(at);
+  uvec4 right = partials_load(at + 256u);
+  PixelPair pair = before;
+  pair.left = pixel_add_partial(pair.left, pair.light.x, left);
+  pair.right = pixel_add_partial(pair.right, pair.light.y, right);
+  pair.light *= vec2(partial_light(left), partial_light(right));
+  return pair;
+}
+
+uvec2 first_tile(uvec2 bin)
+{
+  return first_cell(bin) * uvec2(u_tiles_per_cell);
+}
+
+void main()
+{
+  bool is_segment = u_first_row < 0;
+  uvec2 tile = gl_WorkGroupID.xy + uvec2(0u, uint(max(u_first_row, 0)));
+  uvec2 bin = bin_of(tile / uvec2(u_tiles_per_cell));
+  uvec4 summary = lists_load(SUMMARY);
+  if (is_segment) {
+    if (gl_WorkGroupID.y >= summary.w) {
+      return;
+    }
+    post_jobs(lists_load(gl_LocalInvocationIndex).w);
+    uint owner = find_job(gl_WorkGroupID.y).x;
+    uint across = uint(u_tiles_per_bin.x);
+    bin = uvec2(owner % 16u, owner / 16u);
+    tile = first_tile(bin) + uvec2(gl_WorkGroupID.x % across, gl_WorkGroupID.x / across);
+    if (any(greaterThanEqual(tile, first_tile(bin + 1u)))) {
+      return;
+    }
+  }
+  uvec4 list = lists_load(bin.y * 16u + bin.x);
+  uint start = list.x + (is_segment ? (gl_WorkGroupID.y - list.z) * summary.z : 0u);
+  uint end = list.x + list.y;
+  if (list.w > 0u) {
+    end = is_segment ? min(start + summary.z, end) : start;
+  }
+
+  ivec2 left = ivec2(tile * TILE + own_position());
+  ivec2 right = left + ivec2(1, 0);
+  bool has_left = all(lessThan(left, u_size));
+  bool has_right = all(lessThan(right, u_size));
+  PixelPair pair;
+  pair.position = vec2(own_position());
+  pair.limits = vec2(depth_limit(left), depth_limit(right));
+  pair.light = vec2(has_left ? 1.0 : 0.0, has_right ? 1.0 : 0.0);
+  pair.left = pixel_begin();
+  pair.right = pixel_begin();
+  pair = blend_entries(pair, tile, start, end);
+
+  if (is_segment) {
+    uint at = partial_at(gl_WorkGroupID.y, tile - first_tile(bin));
+    partials_store(at, encode_partial(pair.left, pair.light.x));
+    partials_store(at + 256u, encode_partial(pair.right, pair.light.y));
+    return;
+  }
+  for (uint segment = list.z; segment < list.z + list.w; segment++) {
+    pair = add_partial(pair, partial_at(segment, tile - first_tile(bin)));
+  }
+  if (has_left) {
     pixel_store(left, pair.left, 1.0 - pair.light.x);
   }
-  if (all(lessThan(right, u_size))) {
+  if (has_right) {
     pixel_store(right, pair.right, 1.0 - pair.light.y);
   }
 }

@@ -95,6 +95,8 @@ class Device(ABC):
 
     name: str
     is_software: bool
+    prefers_tiles: bool
+    """The rasteriser to start with, until the two have been timed."""
     largest_image: int
 
     def __init__(self) -> None:

@@ -14,6 +14,7 @@ from ..source import Stage
 from .base import GROUP_SIZE, QUADS_PER_INSTANCE, Binding, Device, quad_indices
 from .blender_memory import ROW, BlenderBuffer, BlenderConstants, BlenderImage, area_in_squares
 from .blender_program import Program
+from .blender_state import drawing, release_shader
 
 
 class BlenderDevice(Device):
@@ -22,6 +23,7 @@ class BlenderDevice(Device):
         backend = gpu.platform.backend_type_get().title().replace("Opengl", "OpenGL")
         self.name = f"{gpu.platform.renderer_get()} ({backend})"
         self.is_software = gpu.platform.device_type_get() == "SOFTWARE"
+        self.prefers_tiles = not self.is_software
         self.largest_image = gpu.capabilities.max_texture_size_get()
         layout: Any = gpu.types.GPUVertFormat()
         layout.attr_add(id="number", comp_type="I32", len=1, fetch_mode="INT")
@@ -77,6 +79,7 @@ class BlenderDevice(Device):
     ) -> None:
         program.bind(bindings)
         gpu.compute.dispatch(program.shader, *groups, 1)
+        release_shader()
 
     def _batch(self, indices: gpu.types.GPUIndexBuf) -> Any:
         # Batches and framebuffers belong to one GPU context, and renders have their own: keep none.
@@ -84,20 +87,12 @@ class BlenderDevice(Device):
 
     @contextmanager
     def _drawing(self, program: Program, bindings: dict[str, Any], blend: Any) -> Iterator[Any]:
-        """Binds the program and its targets, and afterwards restores the caller's state."""
-        state: Any = gpu.state
-        before = state.blend_get(), state.depth_test_get()
+        """Binds the program and its targets."""
         targets = [bindings[name].texture for name in program.targets]
         framebuffer: Any = gpu.types.GPUFrameBuffer(color_slots=targets)
-        with framebuffer.bind():
-            state.blend_set(blend)
-            state.depth_test_set("NONE")
-            try:
-                program.bind(bindings)
-                yield framebuffer
-            finally:
-                state.blend_set(before[0])
-                state.depth_test_set(before[1])
+        with framebuffer.bind(), drawing(blend, "NONE"):
+            program.bind(bindings)
+            yield framebuffer
 
 
 @cache

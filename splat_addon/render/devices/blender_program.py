@@ -52,6 +52,17 @@ class Program:
             self.shader = gpu.shader.create_from_info(self._info)
         except Exception as error:  # Blender raises the base class
             raise DeviceError(f"the driver cannot compile the {first.name} shader") from error
+        # OpenGL drops the uniforms that a shader does not use, and Blender then refuses them.
+        self._setters = [
+            each for each in self._setters if each[0] != "uniform_int" or self._has_uniform(each[1])
+        ]
+
+    def _has_uniform(self, name: str) -> bool:
+        try:
+            self.shader.uniform_from_name(name)
+        except ValueError:
+            return False
+        return True
 
     def bind(self, bindings: dict[str, Binding]) -> None:
         shader = self.shader
@@ -64,7 +75,6 @@ class Program:
         # Blender strips a plain `shared` from the source, but not from a define. Metal's wrapper
         # makes every global a class member, where workgroup memory cannot be: there this fails.
         self._info.define("WORKGROUP", "shared")
-        self._info.define("HAS_ATOMICS", "1")
         self._info.local_group_size(GROUP_SIZE, 1, 1)
         self._info.compute_source(self._declare(stage, raster=False) + main)
 

@@ -14,9 +14,8 @@ from .base import CHANNELS, GROUP_SIZE, QUADS_PER_INSTANCE, Binding, Device, qua
 from .wgpu_memory import WgpuBuffer, WgpuConstants, WgpuImage
 from .wgpu_program import Program
 
-# wgpu turns GLSL's barrier() into one that covers subgroups too. Quads blend passes in float32.
-# Where a feature is missing, the shaders that need it fail, and the self-test finds another path.
-FEATURES = {"subgroup", "subgroup-barrier", "float32-blendable"}
+FEATURES = {"float32-blendable"}
+"""Asked for where the adapter has them. Only the passes are blended in float32."""
 
 
 class WgpuDevice(Device):
@@ -34,6 +33,7 @@ class WgpuDevice(Device):
             ) from error
         self.name = f"{adapter.info['device']} (wgpu, {adapter.info['backend_type']})"
         self.is_software = adapter.info["adapter_type"] == "CPU"
+        self.prefers_tiles = False
         limits = self._gpu.limits
         self.largest_image = limits["max-texture-dimension-2d"]
         self._most_bytes: int = min(

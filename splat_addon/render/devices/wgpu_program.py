@@ -1,4 +1,4 @@
-"""Compiles shader stages with wgpu's GLSL front end."""
+"""Compiles shader stages with wgpu's GLSL front end; see shaders/wgsl/ for the exceptions."""
 
 from typing import Any
 
@@ -6,8 +6,8 @@ import numpy as np
 import wgpu
 
 from ...errors import DeviceError
-from ..source import Resource, Stage
-from .base import CHANNELS, CONSTANT_ROWS, GROUP_SIZE, MAP_IN_COMPUTE, QUAD_CORNER
+from ..source import SHADERS, Resource, Stage, glsl
+from .base import BLOCK, CONSTANT_ROWS, GROUP_SIZE, MAP_IN_COMPUTE, QUAD_CORNER
 from .wgpu_memory import FORMATS
 
 # The front end takes packSnorm2x16 for packUnorm2x16, so it is replaced.
@@ -18,8 +18,7 @@ uint pack_snorm_pair(vec2 pair) {
 }
 #define packSnorm2x16 pack_snorm_pair
 """
-# HAS_ATOMICS stays undefined: this front end has none.
-_COMPUTE = f"#define WORKGROUP shared\nlayout(local_size_x = {GROUP_SIZE}) in;\n"
+_COMPUTE = f"layout(local_size_x = {GROUP_SIZE}) in;\n"
 # In WebGPU, the first row of an image is at y = 1.
 _QUAD_VERTEX = """
 void main() {
@@ -28,6 +27,7 @@ void main() {
 }
 """
 _OVER = {"src_factor": "one", "dst_factor": "one-minus-src-alpha", "operation": "add"}
+_WGSL_TYPES = {"uint": "u32", "uvec2": "vec2u"}
 _PARTS = {"int": "x", "ivec2": "xy", "ivec4": "xyzw"}
 
 
@@ -61,9 +61,29 @@ class Program:
         return self._gpu.create_bind_group(layout=self._group_layout, entries=entries)
 
     def _compute(self, stage: Stage, mode: str) -> Any:
-        code = _COMPUTE + self._declare(stage) + (MAP_IN_COMPUTE if mode == "map" else "")
-        compute = self._module("comp", code)
+        if "barrier()" in stage.code:
+            module = self._gpu.create_shader_module(code=self._twin(stage))
+            compute = {"module": module, "entry_point": "main"}
+        else:
+            main = MAP_IN_COMPUTE if mode == "map" else ""
+            compute = self._module("comp", _COMPUTE + self._declare(stage) + main)
         return self._gpu.create_compute_pipeline(layout=self._layout(), compute=compute)
+
+    def _twin(self, stage: Stage) -> str:
+        """WGSL for a kernel whose threads work together. Its bindings are all buffers."""
+        file = f"wgsl/{stage.name}.wgsl"
+        if not (SHADERS / file).exists():
+            raise DeviceError("wgpu has no tile rasteriser")
+        code = f"const BLOCK = {BLOCK}u;\n"
+        code += f"@group(0) @binding(0) var<uniform> uniforms: array<vec4i, {len(self._values)}>;\n"
+        for row, (_, name) in enumerate(self._uniforms):
+            code += f"fn {name}() -> i32 {{ return uniforms[{row}].x; }}\n"
+        for each in stage.resources:
+            access = "read" if each.access == "read" else "read_write"
+            code += f"@group(0) @binding({len(self._entries)}) var<storage, {access}> "
+            code += f"{each.name}: array<{_WGSL_TYPES[each.kind]}>;\n"
+            self._add_resource(each)
+        return code + glsl(file)
 
     def _quads(self, vertex: Stage, fragment: Stage) -> Any:
         def varyings(direction: str) -> str:
@@ -101,7 +121,7 @@ class Program:
 
     def _add_resource(self, resource: Resource) -> str:
         name, kind, memory = resource.name, resource.kind, f"{resource.name}_memory"
-        if kind.upper() in FORMATS and self._visibility != "COMPUTE":
+        if kind.upper() in FORMATS:
             self.targets.append(name)
             return (
                 f"layout(location = {len(self.targets) - 1}) out vec4 {memory};\n"
@@ -120,14 +140,6 @@ class Program:
             return (
                 f"layout({binding}) uniform texture2D {memory};\n"
                 f"vec4 {name}_load(ivec2 at) {{ return texelFetch({memory}, at, 0); }}\n"
-            )
-        if kind not in CHANNELS:
-            self._add_entry(
-                storage_texture={"access": "write-only", "format": FORMATS[kind.upper()]}
-            )
-            return (
-                f"layout({binding}, {kind}) uniform writeonly image2D {memory};\n"
-                f"void {name}_store(ivec2 at, vec4 value) {{ imageStore({memory}, at, value); }}\n"
             )
         read_only = resource.access == "read"
         self._add_entry(buffer={"type": "read-only-storage" if read_only else "storage"})

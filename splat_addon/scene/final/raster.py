@@ -12,10 +12,10 @@ from mathutils import Matrix
 
 from ...cloud.cloud import Floats
 from ...render import Camera
+from ...render.devices.blender_state import drawing
 from ...render.layers import FAR
 from ...render.source import glsl
 from ..gather import draws_splats
-from ..viewport.programs import drawing
 from ..visibility import visible_instances
 from .materials import HOLDOUT, SMOKE, Surface, surface_of
 from .survey import first_layer

@@ -8,9 +8,10 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
+from ...render.devices.blender_state import drawing
 from ..changes import changes
 from ..visibility import visible_instances
-from .programs import compile_shader, drawing
+from .programs import compile_shader
 
 
 class MeshDepth:

@@ -1,7 +1,6 @@
 """The viewport's own shaders, and the state that they draw with."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import gpu
@@ -52,18 +51,3 @@ def compile_shader(
         return gpu.shader.create_from_info(info)
     except Exception as error:  # Blender raises nothing narrower.
         raise DeviceError(f"The GPU driver refuses the viewport's {fragment} shader.") from error
-
-
-@contextmanager
-def drawing(blend: Any, depth_test: Any, write_depth: bool = False) -> Iterator[None]:
-    """Other add-ons' handlers follow ours, and expect the state that Blender set."""
-    state: Any = gpu.state
-    before = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
-    setters = state.blend_set, state.depth_test_set, state.depth_mask_set
-    for setter, value in zip(setters, (blend, depth_test, write_depth), strict=True):
-        setter(value)
-    try:
-        yield
-    finally:
-        for setter, value in zip(setters, before, strict=True):
-            setter(value)

@@ -6,8 +6,9 @@ import gpu
 import numpy as np
 
 from ...render import Limits
+from ...render.devices.blender_state import drawing
 from .boxes import Rectangle
-from .programs import ScreenPass, drawing
+from .programs import ScreenPass
 
 type Framebuffer = gpu.types.GPUFrameBuffer
 type Row = tuple[float, float, float, float]

@@ -7,9 +7,10 @@ import gpu
 from mathutils import Vector
 
 from ...render import Camera, Limits, Picture
+from ...render.devices.blender_state import drawing
 from .boxes import Rectangle
 from .display import Display, Point
-from .programs import ScreenPass, drawing
+from .programs import ScreenPass
 from .readback import Row
 
 NOWHERE = Rectangle(0, 0, 0, 0)

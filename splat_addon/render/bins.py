@@ -1,0 +1,93 @@
+"""Lists the sorted splats by the part of the screen that they touch, for the tile rasteriser."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil, prod
+
+from .buckets import deal
+from .devices import Binding, Buffer
+from .order import Order
+from .projection import TILE, Projection, cell_size
+from .scratch import Scratch
+from .source import stage
+
+# Room for the bins' lists, beside the list of all splats. Real scans need about 1.2 to 1.5 entries
+# for each visible splat; a bin that finds no room is slower, never wrong.
+ENTRIES_PER_SPLAT = 1.5
+SPARE_ENTRIES = 1 << 22
+
+MARKING_GROUPS = 2048
+"""Enough to fill any GPU. They share out however many pages of entries there turn out to be."""
+
+# See shaders/segments.lib.glsl.
+PARTIAL_TILES = 8192
+FEWEST_SEGMENTS = 64
+SHORTEST_SEGMENT = 2048
+LONGEST_WHOLE_LIST = 16384
+
+type Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """How a picture is cut into tiles, the tiles into at most 256 × 256 cells, and 16 × 16 bins."""
+
+    tiles: Pair
+    tiles_per_cell: Pair
+    bins_per_cell: Pair
+    """With 16 bits of fraction."""
+    tiles_per_bin: Pair
+    """At most."""
+
+
+@lru_cache
+def grid_for(size: Pair) -> Grid:
+    axes = []
+    for pixels, tile, cell in zip(size, TILE, cell_size(size), strict=True):
+        bins_per_cell = (16 << 16) // max(ceil(pixels / cell), 16)
+        tiles_per_bin = ceil((1 << 16) / bins_per_cell) * cell // tile
+        axes.append((ceil(pixels / tile), cell // tile, bins_per_cell, tiles_per_bin))
+    return Grid(*zip(axes[0], axes[1], strict=True))
+
+
+@dataclass(frozen=True)
+class Bins:
+    """See shaders/bins.lib.glsl and marks.comp.glsl."""
+
+    grid: Grid
+    lists: Buffer
+    entries: Buffer
+    marks: Buffer
+    segments: int
+    """There are no more than this."""
+
+
+def fill_bins(scratch: Scratch, projection: Projection, order: Order, size: Pair) -> Bins:
+    wanted = int((1 + ENTRIES_PER_SPLAT) * order.most) + min(SPARE_ENTRIES, 256 * order.most)
+    pages = min(wanted, scratch.device.longest_buffer("uvec2")) // 256
+    grid = grid_for(size)
+    segments = min(PARTIAL_TILES // prod(grid.tiles_per_bin), order.most // SHORTEST_SEGMENT)
+    bins = Bins(
+        grid,
+        lists=scratch.buffer("lists", "uvec4", 257),
+        entries=scratch.buffer("entries", "uvec2", 256 * pages),
+        marks=scratch.buffer("marks", "uint", 256 * pages),
+        segments=max(segments, FEWEST_SEGMENTS) if order.most > LONGEST_WHOLE_LIST else 0,
+    )
+    shared: dict[str, Binding] = {
+        "lists": bins.lists,
+        "entries": bins.entries,
+        "u_bins_per_cell": grid.bins_per_cell,
+    }
+    deal(
+        scratch,
+        "bin",
+        order,
+        boxes=projection.boxes,
+        u_capacity=256 * pages,
+        u_segments=bins.segments,
+        **shared,
+    )
+    groups = max(min(pages, MARKING_GROUPS), 1), 1
+    scratch.device.dispatch(stage("marks.comp.glsl"), groups, marks=bins.marks, **shared)
+    return bins

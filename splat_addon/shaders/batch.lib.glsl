@@ -1,0 +1,119 @@
+// Up to 256 splats in workgroup memory, and how a tile of 32 × 16 pixels blends them.
+//
+// Each splat's outline is tested against the tile's 32 patches of 4 × 4 pixels. A thread has two
+// pixels side by side, so that one read serves both, and visits only the splats in their patch.
+
+#include "ballot.lib.glsl"
+#include "pixel.lib.glsl"
+
+#pragma read uvec4 shapes
+#pragma read uvec4 tints
+
+#define TILE uvec2(32u, 16u)
+// Once less light than this is left, the splat at hand takes all of it.
+#define LEAST_LIGHT (1.0 / 1024.0)
+
+// At the tile's pixel (x, y), splat_alpha's offset is (a·x + b·y + u, c·y + v). These hold
+// a, b, c, u; and v, log2 of the opacity, and the colour and flags in two words.
+WORKGROUP vec4 batch_shapes[256];
+WORKGROUP uvec4 batch_tints[256];
+WORKGROUP float batch_depths[256];
+
+struct PixelPair {
+  vec2 position; // of the left one, in the tile
+  vec2 limits;
+  vec2 light; // the share that gets past the splats so far
+  Pixel left;
+  Pixel right;
+};
+
+uint own_patch()
+{
+  return gl_LocalInvocationIndex >> 3u;
+}
+
+// Of the left one of this thread's pixels, in the tile.
+uvec2 own_position()
+{
+  uint me = gl_LocalInvocationIndex;
+  return uvec2(own_patch() & 7u, own_patch() >> 3u) * 4u + uvec2((me & 1u) * 2u, (me >> 1u) & 3u);
+}
+
+// A bit for each patch with a pixel centre inside an outline, or very near it. The outline is
+// `height` above and below `center`; at the centre it is `waist` to each side; and it leans.
+uint touched_patches(vec2 center, float height, float waist, float slope)
+{
+  float rightmost_y = slope * height * height / length(vec2(slope * height, waist));
+  uint patches = 0u;
+  for (uint row = 0u; row < 4u; row++) {
+    float top = float(4u * row) - center.y;
+    float bottom = top + 3.0;
+    // Within this row of patches, the heights of the outline's leftmost and rightmost points.
+    vec2 y = clamp(vec2(-rightmost_y, rightmost_y), top, bottom);
+    vec2 chord = waist * sqrt(max(1.0 - y * y / (height * height), vec2(0.0)));
+    vec2 x = center.x + slope * y + vec2(-chord.x, chord.y);
+    float left = max(ceil(x.x), 0.0);
+    float right = min(floor(x.y), 31.0);
+    if (top <= height && bottom >= -height && left <= right) {
+      patches |= ((2u << (uint(right) >> 2u)) - (1u << (uint(left) >> 2u))) << (row * 8u);
+    }
+  }
+  return patches;
+}
+
+// Puts a splat into this thread's place in the batch, and returns the patches that it touches.
+uint load_splat(uint slot, vec2 origin)
+{
+  uvec4 tint = tints_load(slot);
+  Projected splat = decode_projected(shapes_load(slot), tint);
+  vec2 center = splat.center - origin;
+  // The Cholesky factor of the inverse covariance.
+  vec2 gains = TO_BASE_TWO / splat.deviation;
+  float a = length(gains * splat.direction);
+  float b = (gains.x * gains.x - gains.y * gains.y) * splat.direction.x * splat.direction.y / a;
+  float c = gains.x * gains.y / a;
+
+  uint me = gl_LocalInvocationIndex;
+  batch_shapes[me] = vec4(a, b, c, -a * center.x - b * center.y);
+  batch_tints[me] = uvec4(floatBitsToUint(vec2(-c * center.y, log2(splat.opacity))),
+                          tint.x,
+                          (tint.y & 0xFFFFu) | (splat.flags << 16u));
+  batch_depths[me] = splat.depth;
+
+  float reach = max(splat_reach(splat) * TO_BASE_TWO, 1e-3);
+  return touched_patches(center, reach / c, reach / a, -b / a);
+}
+
+PixelPair blend_splat(PixelPair before, uint i)
+{
+  vec4 shape = batch_shapes[i];
+  uvec4 tint = batch_tints[i];
+  float depth = batch_depths[i];
+  float log2_opacity = uintBitsToFloat(tint.y);
+  float u = shape.x * before.position.x + (shape.y * before.position.y + shape.w);
+  float v = shape.z * before.position.y + uintBitsToFloat(tint.x);
+  float left = depth < before.limits.x ? splat_alpha(vec2(u, v), log2_opacity) : 0.0;
+  float right = depth < before.limits.y ? splat_alpha(vec2(u + shape.x, v), log2_opacity) : 0.0;
+
+  PixelPair pair = before;
+  pair.light -= vec2(left, right) * pair.light;
+  pair.light.x = pair.light.x < LEAST_LIGHT ? 0.0 : pair.light.x;
+  pair.light.y = pair.light.y < LEAST_LIGHT ? 0.0 : pair.light.y;
+  vec2 weights = before.light - pair.light;
+  vec3 color = vec3(unpackHalf2x16(tint.z), unpackHalf2x16(tint.w).x);
+  pair.left = pixel_add(pair.left, weights.x, color, depth, tint.w >> 16u);
+  pair.right = pixel_add(pair.right, weights.y, color, depth, tint.w >> 16u);
+  return pair;
+}
+
+// Call it after a ballot of what load_splat returned.
+PixelPair blend_batch(PixelPair before, uint count)
+{
+  PixelPair pair = before;
+  for (uint word = 0u; word * 32u < count && pair.light.x + pair.light.y > 0.0; word++) {
+    for (uint waiting = ballot_voters(own_patch(), word); waiting != 0u; waiting &= waiting - 1u) {
+      pair = blend_splat(pair, word * 32u + uint(findLSB(waiting)));
+    }
+  }
+  return pair;
+}

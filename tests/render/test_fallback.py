@@ -1,0 +1,121 @@
+"""Drivers that refuse shaders or run them wrongly, and scenes that are too large."""
+
+import gc
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reference import psnr, random_cloud, render
+
+from splat_addon.errors import CapacityError, DeviceError
+from splat_addon.render import Collection, Instance, Renderer, Settings, SplatData
+from splat_addon.render.devices.wgpu import wgpu_device
+
+CLOUD = random_cloud(800)
+
+
+def faulty(device, spoil):
+    """A second real device, whose shaders `spoil(code, mode)` rewrites before they compile."""
+
+    class Faulty(type(device)):
+        def _compile(self, first, second, mode):
+            return super()._compile(replace(first, code=spoil(first.code, mode)), second, mode)
+
+    result = Faulty()
+    result.prefers_tiles = True  # as on a real GPU
+    return result
+
+
+def no_compute(code, mode):
+    return "refused" if mode.startswith("compute") else code
+
+
+def no_workgroup_memory(code, _):
+    return code.replace("WORKGROUP", "threadgroup")
+
+
+def wrong_sort(code, _):
+    return code.replace("return (pair.y >> uint(u_shift)) & 255u", "return pair.x & 255u")
+
+
+def wrong_tiles(code, _):
+    return code.replace("picked[me] = hits", "picked[me] = ~hits")
+
+
+def no_tiles_with_passes(code, _):
+    return "refused" if "#define PASSES" in code and "picked" in code else code
+
+
+def check(renderer, camera, settings, path):
+    view = renderer.view()
+    collection = Collection([(SplatData(renderer.device, CLOUD), Instance(np.eye(4)))])
+    picture = view.draw(collection, camera, settings).color.read()
+    assert view.path == path
+    assert psnr(picture, render([(CLOUD, np.eye(4))], camera)) > 52
+
+
+@pytest.mark.parametrize(
+    ("spoil", "path", "reason"),
+    [
+        (no_compute, ("CPU", "QUADS"), "cannot compile"),
+        (no_workgroup_memory, ("CPU", "QUADS"), "cannot compile"),
+        (wrong_sort, ("CPU", "QUADS"), "wrongly"),
+        (wrong_tiles, ("GPU", "QUADS"), "wrongly"),
+    ],
+)
+def test_the_self_test_lands_on_a_path_that_works_and_tries_once(
+    device, camera, spoil, path, reason
+):
+    renderer = Renderer(faulty(device, spoil))
+    check(renderer, camera, Settings(), path)
+    notice, compiles = renderer.notice, renderer.device.compiles
+    assert reason in notice
+    check(renderer, camera, Settings(), path)
+    assert (renderer.notice, renderer.device.compiles) == (notice, compiles)
+
+
+def test_a_path_that_fails_later_gives_way(device, camera):
+    renderer = Renderer(faulty(device, no_tiles_with_passes))
+    check(renderer, camera, Settings(), ("GPU", "TILES"))
+    assert renderer.notice is None
+    check(renderer, camera, Settings(passes=True), ("GPU", "QUADS"))
+    assert "tiles shader" in renderer.notice
+
+
+def test_a_driver_on_which_nothing_works_gets_one_error(device, camera):
+    view = Renderer(faulty(device, lambda *_: "refused")).view()
+    with pytest.raises(DeviceError, match="cannot be drawn on"):
+        view.draw(Collection([]), camera)
+
+
+def test_too_many_splats_are_refused_with_both_numbers(any_device, camera):
+    data = SplatData(any_device, random_cloud(100_000, sh_degree=0))
+    collection = Collection((data, Instance(np.eye(4))) for _ in range(2000))
+    with pytest.raises(CapacityError, match=f"200,000,000 splats.*{any_device.most_splats:,}"):
+        Renderer(any_device).view().draw(collection, camera)
+
+
+def test_too_large_a_picture_is_refused_with_both_numbers(any_device, camera):
+    with pytest.raises(CapacityError, match=f"100,000 pixels.*{any_device.largest_image:,}"):
+        Renderer(any_device).view().draw(Collection([]), replace(camera, size=(100_000, 8)))
+
+
+def test_without_wgpu_the_error_says_how_to_get_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "wgpu", None)
+    with pytest.raises(DeviceError, match="pip install"):
+        wgpu_device.__wrapped__()
+
+
+def test_a_new_device_draws_after_another_was_freed(device, camera):
+    """As when the add-on is enabled again: new shaders take the addresses of freed ones."""
+    cloud = random_cloud(50)
+    for _ in range(12):
+        again = type(device)()
+        collection = Collection([(SplatData(again, cloud), Instance(np.eye(4)))])
+        view = Renderer(again).view()
+        picture = view.draw(collection, camera, Settings("GPU", "QUADS")).color.read()
+        assert view.path == ("GPU", "QUADS")
+        assert psnr(picture, render([(cloud, np.eye(4))], camera)) > 52
+        del again, collection, view
+        gc.collect()

@@ -1,0 +1,79 @@
+"""The tile rasteriser where its lists are at their limits."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from reference import psnr, random_cloud, render
+
+from splat_addon.render import Camera, Collection, Instance, Picture, Renderer, Settings, SplatData
+from splat_addon.render import bins as binning
+from splat_addon.render.frame import project_and_sort, rasterize
+from splat_addon.render.scratch import Scratch
+from splat_addon.render.settings import Path
+from splat_addon.render.tiles import draw_tiles
+
+IDENTITY = np.eye(4)
+
+
+def inside(size):
+    return Camera.look_at((0, 0, -0.5), (0, 0, 1), (0, -1, 0), 24, size)
+
+
+def fog(count, size):
+    """Large and faint, so that every splat counts in many pixels."""
+    cloud = random_cloud(count, sh_degree=0, size=size)
+    return replace(cloud, opacities=cloud.opacities * np.float32(0.03))
+
+
+@pytest.mark.parametrize("spare", [300, 40_000])
+def test_bins_that_find_no_room_lose_no_splat(draw, monkeypatch, spare):
+    cloud, camera = fog(700, 0.4), inside((600, 300))
+    roomy = draw(cloud, camera)
+    assert psnr(roomy, render([(cloud, IDENTITY)], camera)) > 60
+    monkeypatch.setattr(binning, "SPARE_ENTRIES", spare)
+    assert np.array_equal(draw(cloud, camera), roomy)
+
+
+def test_a_jump_cut_into_huge_splats_is_right_at_once(device, monkeypatch):
+    monkeypatch.setattr(binning, "SPARE_ENTRIES", 4096)
+    cloud, camera = fog(500, 0.4), inside((320, 200))
+    collection = Collection([(SplatData(device, cloud), Instance(IDENTITY))])
+    view, tiles = Renderer(device).view(), Settings(rasterizer="TILES")
+    view.draw(collection, replace(camera, eye=(0, 0, -500)), tiles, wait=False)
+    picture = view.draw(collection, camera, tiles, wait=False).color.read()
+    assert psnr(picture, render([(cloud, IDENTITY)], camera)) > 60
+
+
+@pytest.mark.parametrize("size", [(3840, 2160), (9000, 40), (40, 5000), (1, 1), (33, 17)])
+def test_pictures_of_any_size(draw, size):
+    cloud = random_cloud(12, sh_degree=0, size=0.3)
+    camera = replace(inside(size), focal=(size[0] * 0.7, size[1] * 0.7))
+    picture = draw(cloud, camera)
+    assert picture[..., 3].mean() > 0.1
+    assert psnr(picture, render([(cloud, IDENTITY)], camera)) > 60
+
+
+def test_long_thin_splats(draw):
+    cloud, camera = random_cloud(200, sh_degree=0), inside((1200, 700))
+    cloud.scales[:] = 2, 1e-4, 1e-4
+    assert psnr(draw(cloud, camera), render([(cloud, IDENTITY)], camera)) > 50
+
+
+@pytest.mark.parametrize("size", [(700, 400), (100, 4200)])
+def test_a_distant_scan_is_cut_into_segments_that_add_up(device, size):
+    cloud = fog(70_000, 0.001)
+    cloud.opacities[:] = np.random.default_rng(0).uniform(0.004, 0.02, len(cloud))
+    camera = replace(inside(size), eye=(1, 0.5, -10), focal=(300, 300))
+    collection = Collection([(SplatData(device, cloud), Instance(IDENTITY))])
+    scratch = Scratch(device)
+    frame = project_and_sort(scratch, collection, camera, 24, Path("GPU", "TILES"))
+    cut, whole = (Picture(device, size, passes=True) for _ in range(2))
+    rasterize(scratch, "QUADS", *frame, whole)
+    bins = binning.fill_bins(scratch, *frame, size)
+    draw_tiles(scratch, frame[0], bins, cut, None)
+    # A bin was cut if its list is this long, and a large share of all.
+    assert scratch.buffer("totals", "uint", 256).read(256).max() > binning.LONGEST_WHOLE_LIST
+    assert whole.passes.read()[..., 3].max() > 0.3
+    assert cut.passes.read() == pytest.approx(whole.passes.read(), abs=0.05)
+    assert np.abs(cut.color.read() - whole.color.read()).max() < 0.03

@@ -47,6 +47,7 @@ def gather_render(device):
         bpy.ops.mesh.primitive_cube_add()  # With only scans to render, no engine is started.
         scene.render.engine = "PROBE"
         scene.render.use_compositing = False
+        scene.render.film_transparent = True  # Or the probe would render the world alone too.
         scene.render.resolution_x = scene.render.resolution_y = 4
         bpy.ops.render.render()
         return found.pop()

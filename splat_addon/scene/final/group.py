@@ -45,6 +45,14 @@ def new_group() -> Any:
     return group
 
 
+def bypass(group: Any) -> None:
+    """Until it is built again, the group changes nothing."""
+    group.animation_data_clear()
+    group.nodes.clear()
+    start = add_node(group, "NodeGroupInput")
+    add_node(group, "NodeGroupOutput", [Value(start.outputs[name]) for name in THROUGH])
+
+
 def build(group: Any, plan: Plan, inputs: Inputs) -> None:
     group.animation_data_clear()
     group.nodes.clear()

@@ -9,10 +9,10 @@ import bpy
 from ...errors import SplatError
 from ..hooks import add_classes, add_handler
 from ..settings import scene_settings
-from . import cleanup, helpers, main_thread, notices, setup, survey
+from . import cleanup, group, helpers, main_thread, notices, setup, survey
 from .camera import check_camera
 from .engine import SplatEngine, device_for, studios
-from .owned import Role, has_role
+from .owned import Role, has_role, with_role
 from .plan import cameras
 from .raster import mesh_shader
 
@@ -133,12 +133,19 @@ def _on_new_state(*_: object) -> None:
         _end(uid)
 
 
+def _on_disable() -> None:
+    """The helpers' last pictures outlive the add-on, and must not show in later renders."""
+    _on_new_state()
+    for ours in with_role(bpy.data.node_groups, Role.GROUP):
+        group.bypass(ours)
+
+
 def register(undo: ExitStack) -> None:
     handlers = bpy.app.handlers
     main_thread.register(undo)
     add_classes(undo, SplatEngine)
     undo.callback(mesh_shader.cache_clear)
-    undo.callback(studios.clear)
+    undo.callback(_on_disable)
     add_handler(undo, handlers.render_init, _on_render_init)
     add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.depsgraph_update_post, _on_update)

@@ -22,6 +22,7 @@ from stills import (
     stage,
 )
 
+import splat_addon
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
 from splat_addon.scene.final import notices, setup
@@ -286,6 +287,18 @@ def test_undo(scene):
     bpy.ops.ed.redo()
     bpy.ops.ed.redo()
     assert psnr(shoot(), PICTURE) > 48
+
+
+def test_no_old_picture_shows_once_the_add_on_is_disabled(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    shoot()
+    splat_addon.unregister()
+    try:
+        assert not shoot()[..., :3].any()
+    finally:
+        splat_addon.register()
+    assert psnr(shoot(), PICTURE) > 50
 
 
 def test_a_file_saved_in_mid_render_gets_its_settings_back(scene, tmp_path):

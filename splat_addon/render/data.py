@@ -1,12 +1,10 @@
 """A Cloud, packed on the GPU; shaders/stored.lib.glsl has the layout."""
 
-from functools import partial
-
 import numpy as np
 
 from ..cloud import Cloud, Floats
 from ..cloud.threads import in_parallel, slabs
-from .devices import Device
+from .devices import Binding, Device
 from .devices.base import UPLOAD_GRAIN
 from .source import stage
 
@@ -42,22 +40,21 @@ class SplatData:
             self._pack_slab(device, staging[: _padded(ends[-1])], rows.start, len(parts[0]))
 
     def _pack_slab(self, device: Device, floats: Floats, first: int, count: int) -> None:
-        staged = device.buffer("float", len(floats), floats)
-        run = partial(
-            device.map,
-            first=first,
-            count=count,
-            portable=True,
-            staged=staged,
-            u_slab_first=first,
-            u_slab_count=count,
-            u_coefficients=(self.sh_degree + 1) ** 2,
-        )
-        run(stage("pack.map.glsl"), heads=self.heads, tails=self.tails)
+        bindings: dict[str, Binding] = {
+            "staged": device.buffer("float", len(floats), floats),
+            "heads": self.heads,
+            "tails": self.tails,
+            **{f"sh{number}": part for number, part in enumerate(self.sh_parts)},
+            "u_slab_first": first,
+            "u_slab_count": count,
+            "u_coefficients": (self.sh_degree + 1) ** 2,
+        }
+        # Two passes, because a GPU may limit the bytes that one fragment writes.
+        device.map(stage("pack.map.glsl"), first, count, portable=True, **bindings)
         if self.sh_parts:
             defines = ("DEGREE_2", "DEGREE_3")[: self.sh_degree - 1]
-            parts = {f"sh{number}": part for number, part in enumerate(self.sh_parts)}
-            run(stage("pack_sh.map.glsl", defines=defines), **parts)
+            shader = stage("pack_sh.map.glsl", defines=defines)
+            device.map(shader, first, count, portable=True, **bindings)
         # Until they have run, the driver keeps every slab's floats.
         device.finish()
 

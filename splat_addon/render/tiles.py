@@ -1,6 +1,5 @@
 """The rasteriser that blends tiles in a compute shader."""
 
-from functools import partial
 from math import prod
 
 from .bins import Bins
@@ -23,26 +22,31 @@ def draw_tiles(
 ) -> None:
     grid = bins.grid
     tiles_per_bin = prod(grid.tiles_per_bin)
-    blend = partial(
-        scratch.device.dispatch,
-        stage("tiles.comp.glsl", defines=picture.defines),
-        lists=bins.lists,
-        entries=bins.entries,
-        marks=bins.marks,
-        partials=scratch.buffer("partials", "uvec4", bins.segments * tiles_per_bin * prod(TILE)),
-        shapes=projection.shapes,
-        tints=projection.tints,
-        u_size=picture.size,
-        u_tiles_per_cell=grid.tiles_per_cell,
-        u_tiles_per_bin=grid.tiles_per_bin,
-        u_bins_per_cell=grid.bins_per_cell,
-        u_order_is_current=int(order_is_current),
-        **limit_bindings(scratch, limits),
-        **picture.images,
-    )
+    partials = scratch.buffer("partials", "uvec4", bins.segments * tiles_per_bin * prod(TILE))
+
+    def blend(groups: tuple[int, int], first_row: int) -> None:
+        scratch.device.dispatch(
+            stage("tiles.comp.glsl", defines=picture.defines),
+            groups,
+            lists=bins.lists,
+            entries=bins.entries,
+            marks=bins.marks,
+            partials=partials,
+            shapes=projection.shapes,
+            tints=projection.tints,
+            u_size=picture.size,
+            u_first_row=first_row,
+            u_tiles_per_cell=grid.tiles_per_cell,
+            u_tiles_per_bin=grid.tiles_per_bin,
+            u_bins_per_cell=grid.bins_per_cell,
+            u_order_is_current=int(order_is_current),
+            **limit_bindings(scratch, limits),
+            **picture.images,
+        )
+
     if bins.segments:
-        blend((tiles_per_bin, bins.segments), u_first_row=-1)
+        blend((tiles_per_bin, bins.segments), first_row=-1)
     columns, rows = grid.tiles
     step = TILES_PER_DISPATCH // columns
     for first_row in range(0, rows, step):
-        blend((columns, min(step, rows - first_row)), u_first_row=first_row)
+        blend((columns, min(step, rows - first_row)), first_row)

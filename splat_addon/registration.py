@@ -8,13 +8,13 @@ import bpy
 from .operators import import_scan, playblast, render_setup, select_scan
 from .render import shutdown
 from .render.devices.blender import release_blender_device
-from .scene import cache, changes, settings
+from .scene import cache, changes, mending, settings
 from .scene.final import lifecycle
 from .scene.viewport import regions
 from .ui import panels, render_panels
 
 MODULES = (
-    *(settings, changes, cache, regions, lifecycle),
+    *(settings, changes, mending, cache, regions, lifecycle),
     *(import_scan, select_scan, render_setup, playblast),
     *(panels, render_panels),
 )

@@ -121,13 +121,15 @@ class Gatherer:
 def draws_splats(obj: Any, mode: str = "RENDER") -> bool:
     """Whether an object, evaluated in this kind of depsgraph, has splats that are ours to draw."""
     # Asking for a viewport mesh's data makes the CPU subdivide what the GPU otherwise would.
-    if mode == "VIEWPORT" and "POINTCLOUD" not in (obj.type, obj.original.type):
+    original = obj.original
+    is_points = "POINTCLOUD" in (obj.type, original.type)
+    if mode == "VIEWPORT" and not (is_points or storage.holds_splats(original.data)):
         return False
     data = obj.data
     return (
         storage.holds_splats(data)
         and storage.count(data) > 0
-        and (handover.is_muted(data) or object_settings(obj.original).enabled)
+        and (handover.is_muted(data) or object_settings(original).enabled)
     )
 
 

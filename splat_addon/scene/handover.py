@@ -48,11 +48,19 @@ def hand_back(obj: Any) -> None:
     update_muting(obj.data)
 
 
+def adopt(obj: Any) -> None:
+    """Brings an object in line that was given muted data, by a script, a link or a join."""
+    if obj.type != "POINTCLOUD" or not is_muted(obj.data) or obj.splats.enabled:
+        return
+    if obj.splats.is_property_set("enabled"):
+        update_muting(obj.data)
+    elif obj.is_editable:
+        obj.splats.enabled = True
+
+
 def update_muting(data: Any) -> None:
     """Mutes a point cloud unless Blender is to draw, or trace rays against, one of its objects."""
-    if not (isinstance(data, bpy.types.PointCloud) and storage.holds_splats(data)):
-        return
-    if not data.is_editable:
+    if not (storage.holds_splats(data) and data.is_editable):
         return
     users: list[Any] = [obj for obj in bpy.data.objects if obj.data == data]
     wanted = any(not obj.splats.enabled or any(getattr(obj, ray) for ray in RAYS) for obj in users)
@@ -60,7 +68,7 @@ def update_muting(data: Any) -> None:
         _unmute(data)
     elif not wanted and not is_muted(data):
         _mute(data)
-    if bpy.app.version >= (5, 3, 0):
+    if bpy.app.version >= (5, 3, 0) and isinstance(data, bpy.types.PointCloud):
         points: Any = data
         points.type = "GAUSSIAN_SPLAT" if wanted else "POINTS"
 

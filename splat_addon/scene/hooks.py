@@ -26,8 +26,23 @@ def add_menu_item(undo: ExitStack, menu: Any, draw: Callable[..., None]) -> None
 
 def add_property(undo: ExitStack, owner: type, name: str, group: Any) -> None:
     add_classes(undo, group)
-    setattr(owner, name, bpy.props.PointerProperty(type=group))
+    setattr(owner, name, bpy.props.PointerProperty(type=group, override={"LIBRARY_OVERRIDABLE"}))
     undo.callback(delattr, owner, name)
+
+
+def start_timer(timer: Callable[[], float | None], delay: float) -> None:
+    if not bpy.app.timers.is_registered(timer):
+        bpy.app.timers.register(timer, first_interval=delay)
+
+
+def stop_timer(timer: Callable[[], float | None]) -> None:
+    if bpy.app.timers.is_registered(timer):
+        bpy.app.timers.unregister(timer)
+
+
+def updated_objects(depsgraph: Any) -> list[Any]:
+    blocks = (update.id.original for update in depsgraph.updates)
+    return [block for block in blocks if isinstance(block, bpy.types.Object)]
 
 
 def has_foreign_handlers(*lists: list[Any]) -> bool:

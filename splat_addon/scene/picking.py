@@ -8,6 +8,7 @@ import numpy as np
 from mathutils import Vector
 
 from ..cloud import Cloud
+from ..cloud.quaternions import to_matrices
 from . import storage
 from .cache import REACH
 from .gather import draws_splats
@@ -16,6 +17,7 @@ from .visibility import visible_instances
 
 LEAST_COVER = 0.5
 """Through thinner splats, a click goes to what is behind them."""
+MOST_SURFACES = 64
 
 
 class Ray(NamedTuple):
@@ -28,9 +30,7 @@ def scan_along(
     depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None, ray: Ray, beside: Ray
 ) -> bpy.types.Object | None:
     """The object whose splats give most to a ray. `beside` is that of the next pixel."""
-    scene: Any = depsgraph.scene
-    blocked, place, *_ = scene.ray_cast(depsgraph, *ray)
-    end = (place - ray.origin).length / ray.direction.length if blocked else np.inf
+    end = _first_surface(depsgraph, space, ray)
     clouds: dict[int, Cloud] = {}
     hits = []
     for entry, obj, owner in visible_instances(depsgraph, space):
@@ -51,6 +51,25 @@ def scan_along(
         weights[owner] += clear * alpha
         clear *= 1 - alpha
     return weights.most_common(1)[0][0] if 1 - clear >= LEAST_COVER else None
+
+
+def _first_surface(depsgraph: Any, space: bpy.types.SpaceView3D | None, ray: Ray) -> float:
+    """The distance to it. Blender's ray also hits wire cages, and what this viewport hides."""
+    solid = {
+        obj.original
+        for _, obj, owner in visible_instances(depsgraph, space)
+        if not {obj.display_type, owner.display_type} & {"WIRE", "BOUNDS"}
+    }
+    start = ray.origin
+    for _ in range(MOST_SURFACES):
+        found, place, _, _, obj, _ = depsgraph.scene.ray_cast(depsgraph, start, ray.direction)
+        if not found:
+            break
+        distance: float = (place - ray.origin).length / ray.direction.length
+        if obj.original in solid:
+            return distance
+        start = ray.origin + ray.direction * distance * (1 + 1e-5)
+    return np.inf
 
 
 def _passes_near(obj: Any, ray: Ray) -> bool:
@@ -74,14 +93,9 @@ def _responses(cloud: Cloud, ray: Ray, beside: Ray) -> tuple[np.ndarray, np.ndar
     near = np.flatnonzero((np.einsum("ij,ij->i", aside, aside) < REACH**2 * widths) & (along > 0))
 
     scales = np.hypot(cloud.scales[near], blur[near, None] / 2, dtype=float)
-    a, b = (_unrotated(v, cloud.rotations[near]) / scales for v in (aside[near], direction))
+    axes = to_matrices(cloud.rotations[near])
+    a, b = (np.vecmat(vector, axes) / scales for vector in (aside[near], direction))
     squared_distances = (np.cross(a, b) ** 2).sum(1) / (b**2).sum(1)
     alphas = cloud.opacities[near] * np.exp(-squared_distances / 2)
     shown = alphas > 1 / 255
     return along[near][shown], alphas[shown]
-
-
-def _unrotated(vectors: np.ndarray, quaternions_wxyz: np.ndarray) -> np.ndarray:
-    w, axis = quaternions_wxyz[:, :1], -quaternions_wxyz[:, 1:]
-    result: np.ndarray = vectors + 2 * np.cross(axis, np.cross(axis, vectors) + w * vectors)
-    return result

@@ -7,8 +7,9 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from . import handover
-from .hooks import add_property
+from .hooks import add_handler, add_property, updated_objects
 
+OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 LIGHT_RAYS = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter")
 
 
@@ -47,6 +48,7 @@ class SplatObjectSettings(bpy.types.PropertyGroup):
             default=3,
             min=0,
             max=3,
+            override=OVERRIDABLE,
         )
         opacity: FloatProperty(
             name="Opacity",
@@ -55,12 +57,18 @@ class SplatObjectSettings(bpy.types.PropertyGroup):
             min=0,
             max=1,
             subtype="FACTOR",
+            override=OVERRIDABLE,
         )
         antialiased: BoolProperty(
             name="Antialiased",
             description="For scans trained with the Mip-Splatting filter. Others turn thin and dim",
+            override=OVERRIDABLE,
         )
-        mask: BoolProperty(name="In Mask", description="Include this scan in the splat mask pass")
+        mask: BoolProperty(
+            name="In Mask",
+            description="Include this scan in the splat mask pass",
+            override=OVERRIDABLE,
+        )
         lights_scene: BoolProperty(
             name="Light the Scene",
             description="In Cycles, from Blender 5.3: let the scan light meshes, and show in "
@@ -154,6 +162,12 @@ def scene_settings(scene: Any) -> SplatSceneSettings:
     return settings
 
 
+def _on_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    for obj in updated_objects(depsgraph):
+        handover.adopt(obj)
+
+
 def register(undo: ExitStack) -> None:
     add_property(undo, bpy.types.Object, "splats", SplatObjectSettings)
     add_property(undo, bpy.types.Scene, "splats", SplatSceneSettings)
+    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)

@@ -31,15 +31,17 @@ ROTATION = Field("rotation", "QUATERNION", 4)
 BASE = Field("radiance:base", "FLOAT4", 4)
 """The constant harmonic, then opacity."""
 HARMONICS = tuple(Field(f"radiance:sh_{index}", "FLOAT_VECTOR", 3) for index in range(15))
+SAMPLES = 8
 
 
 def holds_splats(data: object) -> bool:
-    """Whether an object's data is a point cloud, or a mesh's vertices, with splat attributes."""
-    return (
-        isinstance(data, bpy.types.PointCloud | bpy.types.Mesh)
-        and _has(data, BASE)
-        and _has(data, SCALE)
-    )
+    """Whether this is a point cloud, or a mesh of loose vertices, with splat attributes."""
+    # A surface that Geometry Nodes build on a scan's points inherits their attributes.
+    is_loose = isinstance(data, bpy.types.Mesh) and not data.edges
+    if is_loose or isinstance(data, bpy.types.PointCloud):
+        geometry: Any = data
+        return _has(geometry, BASE) and _has(geometry, SCALE)
+    return False
 
 
 def count(data: Geometry) -> int:
@@ -53,7 +55,7 @@ def sh_degree(data: Geometry) -> int:
 
 
 def store(cloud: Cloud, data: bpy.types.PointCloud) -> Fingerprint:
-    """Fills an empty point cloud, and returns what `fingerprint` would."""
+    """Fills a point cloud, and returns what `fingerprint` would."""
     data.resize(len(cloud))
     columns = [
         (field, np.ascontiguousarray(values, np.float32)) for field, values in _columns(cloud)
@@ -93,6 +95,18 @@ def fingerprint(data: Geometry) -> Fingerprint:
     scratch = np.empty(4 * n, np.float32)
     fields = (POSITION, SCALE, ROTATION, BASE, *_harmonics(data))
     return (n, *(zlib.crc32(_read(data, f, scratch[: n * f.width]).data) for f in fields))
+
+
+def sample(data: Geometry, rows: range) -> Floats:
+    """A few of these splats as stored, one to a row: the position, then all that turns with it."""
+    chosen = np.linspace(rows.start, rows.stop - 1, min(len(rows), SAMPLES), dtype=int).tolist()
+    columns = []
+    for field in (POSITION, SCALE, ROTATION, HARMONICS[0]):
+        columns.append(np.zeros((len(chosen), field.width), np.float32))
+        if chosen and _has(data, field):
+            attribute: Any = data.attributes[field.name]
+            columns[-1][:] = [getattr(attribute.data[row], field.member) for row in chosen]
+    return np.hstack(columns)
 
 
 def _columns(cloud: Cloud) -> Iterator[tuple[Field, Floats]]:

@@ -20,7 +20,7 @@ class _Scan:
     @classmethod
     def poll(cls, context: Any) -> bool:
         obj = context.object
-        return obj is not None and obj.type == "POINTCLOUD" and storage.holds_splats(obj.data)
+        return obj is not None and storage.holds_splats(obj.data)
 
     def draw(self: Any, context: Any) -> None:
         layout, data = self.layout, context.object.data

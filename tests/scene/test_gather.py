@@ -245,6 +245,40 @@ def test_a_linked_scan_shows(add, gather, tmp_path):
     assert gather().count == 200
 
 
+def test_a_library_override_keeps_its_own_settings(add, gather, tmp_path):
+    library, shot = str(tmp_path / "library.blend"), str(tmp_path / "shot.blend")
+    bpy.data.libraries.write(library, {add()})
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(library, link=True) as (_, wanted):
+        wanted.objects = ["Scan"]
+    bpy.context.scene.collection.objects.link(linked := wanted.objects[0])
+    override = linked.override_hierarchy_create(
+        bpy.context.scene, bpy.context.view_layer, do_fully_editable=True
+    )
+    override.splats.opacity = 0.25
+    bpy.ops.wm.save_as_mainfile(filepath=shot)
+    bpy.ops.wm.open_mainfile(filepath=shot)
+    assert 0.25 in [instance.record[12] for _, instance in gather().pairs]
+
+
+def test_a_surface_built_on_the_points_is_not_drawn_as_splats(add, gather, gather_render):
+    def cubes(tree, points):
+        cube = node_trees.node(tree, "GeometryNodeMeshCube").outputs[0]
+        copies = node_trees.node(tree, "GeometryNodeInstanceOnPoints", Points=points, Instance=cube)
+        real = node_trees.node(tree, "GeometryNodeRealizeInstances", Geometry=copies.outputs[0])
+        return real.outputs[0]
+
+    node_trees.modify(add(10), cubes)
+    assert gather().count == gather_render().count == 0
+
+
+def test_a_script_that_writes_an_attribute_is_seen(add, gather, gather_render):
+    position = add(1).data.attributes["position"]
+    for x, collect in (5, gather), (6, gather_render), (7, gather):
+        position.data.foreach_set("vector", (x, 0, 0))
+        assert only_data(collect()).bounds[1][0] == x
+
+
 def test_a_render_sees_edits_that_the_viewport_did_not(add, gather_render):
     obj = add()
     obj.hide_viewport = True

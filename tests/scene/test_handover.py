@@ -10,6 +10,7 @@ from reference import random_cloud
 from splat_addon import formats
 from splat_addon.scene import handover
 from splat_addon.scene.gather import Gatherer
+from splat_addon.scene.importing import select_only
 
 NATIVE = bpy.app.version >= (5, 3)
 
@@ -99,3 +100,26 @@ def test_blenders_own_import_can_be_taken_over(tmp_path, device):
     assert drawn_by_us(device) == 30
     obj.splats.enabled = False
     assert (obj.data.type, obj.data.attributes.keys()) == ("GAUSSIAN_SPLAT", names)
+
+
+def test_a_new_object_for_a_scans_data_is_a_scan_too(add, scene, device):
+    twin = bpy.data.objects.new("Twin", add().data)
+    scene.collection.objects.link(twin)
+    assert drawn_by_us(device) == 400
+    assert (twin.splats.enabled, twin.display_type) == (True, "BOUNDS")
+
+
+def test_a_switched_off_object_stays_off_with_other_data(add, device):
+    first, second = add(10), add(20)
+    second.splats.enabled = False
+    second.data = first.data
+    assert drawn_by_us(device) == 10
+
+
+def test_a_scan_converted_to_a_mesh_shows_until_it_is_switched_off(add, device):
+    obj = add()
+    select_only(bpy.context, [obj])
+    bpy.ops.object.convert(target="MESH")
+    assert drawn_by_us(device) == 200
+    obj.splats.enabled = False
+    assert (drawn_by_us(device), obj.display_type) == (0, "TEXTURED")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...cloud import SH_C0, Cloud
 from ...cloud.harmonics import basis
+from ...cloud.quaternions import from_matrices
 from ...cloud.threads import in_parallel
 from .patches import Array, Patches, joined, sphere, unit
 
@@ -93,24 +94,9 @@ def _cloud(patches: Patches, sh: Array) -> Cloud:
     arrays = (
         patches.positions @ TO_PLY,
         np.hstack([patches.radii, thickness]),
-        _quaternions(tangents, np.cross(normals, tangents), normals),
+        from_matrices(np.stack([tangents, np.cross(normals, tangents), normals], axis=2)),
         np.full(len(sh), 0.97),
         sh,
     )
     positions, scales, rotations, opacities, colors = (a.astype(np.float32) for a in arrays)
     return Cloud(positions, scales, rotations, opacities, colors)
-
-
-def _quaternions(x: Array, y: Array, z: Array) -> Array:
-    """wxyz of the rotations that take the axes to these."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = x.T, y.T, z.T
-    # Each row is a multiple of the quaternion, and the longest is the most exact.
-    multiples = np.array(
-        [
-            [1 + xx + yy + zz, yz - zy, zx - xz, xy - yx],
-            [yz - zy, 1 + xx - yy - zz, xy + yx, zx + xz],
-            [zx - xz, xy + yx, 1 - xx + yy - zz, yz + zy],
-            [xy - yx, zx + xz, yz + zy, 1 - xx - yy + zz],
-        ]
-    )
-    return unit(multiples[np.diagonal(multiples).argmax(axis=1), :, np.arange(len(x))])

@@ -1,6 +1,6 @@
 """Hooks a Painter into each open 3D region, and frees it when the region closes."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,7 +9,7 @@ import bpy
 from ...errors import SplatError
 from ...render.devices.blender import blender_device
 from ..changes import changes
-from ..hooks import add_handler, show_errors
+from ..hooks import add_handler, show_errors, start_timer, stop_timer
 from . import meter
 from .display import display_of
 from .painter import Painter, Tools
@@ -71,9 +71,9 @@ class Regions:
             if message not in self._told:
                 self._told.add(message)
                 self.untold.append(message)
-        _start(_keep_house, meter.INTERVAL)
+        start_timer(_keep_house, meter.INTERVAL)
         if region.painter.view.sorting or region.painter.view.outdated:
-            _start(_follow_sorts, SORT_POLL)
+            start_timer(_follow_sorts, SORT_POLL)
 
     def messages(self, region: Region) -> list[str]:
         notice = self.tools.renderer.notice if self.tools else None
@@ -129,16 +129,6 @@ def _redraw_panels() -> None:
                 region.tag_redraw()
 
 
-def _start(timer: Callable[[], float | None], delay: float) -> None:
-    if not bpy.app.timers.is_registered(timer):
-        bpy.app.timers.register(timer, first_interval=delay)
-
-
-def _stop(timer: Callable[[], float | None]) -> None:
-    if bpy.app.timers.is_registered(timer):
-        bpy.app.timers.unregister(timer)
-
-
 def _keep_house() -> float | None:
     regions.keep_house()
     # A draw handler may not open a pop-up.
@@ -169,8 +159,8 @@ def _on_load(*_: object) -> None:
 def register(undo: ExitStack) -> None:
     space: Any = bpy.types.SpaceView3D
     undo.callback(regions.clear)
-    undo.callback(_stop, _keep_house)
-    undo.callback(_stop, _follow_sorts)
+    undo.callback(stop_timer, _keep_house)
+    undo.callback(stop_timer, _follow_sorts)
     handle = space.draw_handler_add(_on_draw, (), "WINDOW", "POST_VIEW")
     undo.callback(space.draw_handler_remove, handle, "WINDOW")
     add_handler(undo, bpy.app.handlers.load_pre, _on_load)

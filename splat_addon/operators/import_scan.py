@@ -24,7 +24,7 @@ class IMPORT_SCENE_OT_splat(bpy.types.Operator):
     """Import Gaussian splat scans"""
 
     bl_idname = "import_scene.splat"
-    bl_label = "Import Gaussian Splats"
+    bl_label = "Import Splats"
     bl_options = {"REGISTER", "UNDO"}
 
     if TYPE_CHECKING:

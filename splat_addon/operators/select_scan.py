@@ -73,7 +73,10 @@ def _hits_a_wire(context: Any, x: int, y: int) -> bool:
     for obj in (*found, *selected):
         obj.select_set(obj in selected)
     objects.active = active
-    return any(obj.type not in SOLID_TYPES and not obj.is_instancer for obj in found)
+    return any(
+        obj.display_type == "WIRE" or not (obj.type in SOLID_TYPES or obj.is_instancer)
+        for obj in found
+    )
 
 
 def register(undo: ExitStack) -> None:

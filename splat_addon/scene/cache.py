@@ -87,10 +87,6 @@ class DataCache:
         self._held.clear()
         self._offers.clear()
 
-    @property
-    def nbytes(self) -> int:
-        return sum(upload.data.nbytes for upload in list(self._uploads.values()))
-
 
 cache = DataCache()
 

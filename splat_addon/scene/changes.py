@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from .hooks import add_handler, has_foreign_handlers
+from .hooks import add_handler, follow_viewports, has_foreign_handlers
 
 
 class Changes:
@@ -76,17 +76,11 @@ def _moves_only_a_camera(block: bpy.types.ID) -> bool:
     return isinstance(block, bpy.types.Camera | bpy.types.Action)
 
 
-def _on_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
-    if depsgraph is not None and depsgraph.mode == "VIEWPORT":
-        changes.note(depsgraph)
-
-
 def _on_load(*_: object) -> None:
     changes.reset()
 
 
 def register(undo: ExitStack) -> None:
     changes.reset()
-    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
-    add_handler(undo, bpy.app.handlers.frame_change_post, _on_update)
+    follow_viewports(undo, changes.note)
     add_handler(undo, bpy.app.handlers.load_pre, _on_load)

@@ -19,6 +19,17 @@ def add_handler(undo: ExitStack, handlers: list[Any], handler: Callable[..., Non
     undo.callback(handlers.remove, handler)
 
 
+def follow_viewports(undo: ExitStack, note: Callable[[Any], None]) -> None:
+    """Calls `note` with a viewport's depsgraph after each edit or change of frame."""
+
+    def handler(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
+        if depsgraph is not None and depsgraph.mode == "VIEWPORT":
+            note(depsgraph)
+
+    add_handler(undo, bpy.app.handlers.depsgraph_update_post, handler)
+    add_handler(undo, bpy.app.handlers.frame_change_post, handler)
+
+
 def add_menu_item(undo: ExitStack, menu: Any, draw: Callable[..., None]) -> None:
     menu.append(draw)
     undo.callback(menu.remove, draw)

@@ -18,7 +18,7 @@ from ..cloud.rows import window
 from ..cloud.transform import reshape
 from . import storage
 from .changes import changes
-from .hooks import add_handler, start_timer, stop_timer, updated_objects
+from .hooks import add_handler, follow_viewports, start_timer, stop_timer, updated_objects
 
 TOLERANCE = 1e-5
 """Of the largest coordinate: well above float32's rounding."""
@@ -148,9 +148,7 @@ def _same(a: Array, b: Array) -> bool:
     return np.array_equal(a, b, equal_nan=True)
 
 
-def _on_update(_scene: bpy.types.Scene, depsgraph: Any) -> None:
-    if depsgraph is None or depsgraph.mode != "VIEWPORT":
-        return
+def _on_update(depsgraph: Any) -> None:
     mender.note(updated_objects(depsgraph))
     if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION"))):
         mender.forget_deleted()
@@ -163,8 +161,7 @@ def _start_afresh(*_: object) -> None:
 
 def register(undo: ExitStack) -> None:
     undo.callback(mender.clear)
-    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
-    add_handler(undo, bpy.app.handlers.frame_change_post, _on_update)
+    follow_viewports(undo, _on_update)
     add_handler(undo, bpy.app.handlers.load_post, _start_afresh)
     # The open file is out of reach while an add-on registers.
     start_timer(_start_afresh, 0)

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from . import handover
-from .hooks import add_handler, add_property, updated_objects
+from .hooks import add_property, follow_viewports, updated_objects
 
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 LIGHT_RAYS = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter")
@@ -162,7 +162,7 @@ def scene_settings(scene: Any) -> SplatSceneSettings:
     return settings
 
 
-def _on_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+def _on_update(depsgraph: bpy.types.Depsgraph) -> None:
     for obj in updated_objects(depsgraph):
         handover.adopt(obj)
 
@@ -170,4 +170,4 @@ def _on_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
 def register(undo: ExitStack) -> None:
     add_property(undo, bpy.types.Object, "splats", SplatObjectSettings)
     add_property(undo, bpy.types.Scene, "splats", SplatSceneSettings)
-    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
+    follow_viewports(undo, _on_update)

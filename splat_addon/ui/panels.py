@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 
 from ..scene import storage
-from ..scene.cache import cache
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings, scene_settings
 from ..scene.viewport.regions import Region, regions
@@ -83,12 +82,13 @@ class SPLAT_PT_sidebar_scene(_Scene, _Sidebar, bpy.types.Panel):
 
 
 def statistics(region: Region) -> dict[str, object]:
-    scratch = regions.tools.renderer.nbytes if regions.tools else 0
-    seconds = region.meter.seconds
+    nbytes = regions.tools.device.nbytes if regions.tools else 0
+    seconds, total = region.meter.seconds, region.painter.survey.collection.count
     return {
-        "Total": f"{region.painter.survey.collection.count:,}",
-        "Visible": f"{region.meter.visible:,}",
-        "GPU Memory": f"{(cache.nbytes + scratch) / 1e6:,.1f} MB",
+        "Total": f"{total:,}",
+        # The meter can be a second behind.
+        "Visible": f"{min(region.meter.visible, total):,}",
+        "GPU Memory": f"{nbytes / 1e6:,.1f} MB",
         "Frame Time": "Move the view" if seconds is None else f"{seconds * 1000:,.1f} ms",
     }
 

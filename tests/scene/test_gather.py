@@ -10,7 +10,6 @@ from reference import random_cloud
 
 from splat_addon import formats
 from splat_addon.scene import storage
-from splat_addon.scene.cache import cache
 from splat_addon.scene.gather import Gatherer
 
 
@@ -296,7 +295,6 @@ def test_data_is_freed_with_the_last_object_that_shows_it(add, gather):
     bpy.data.objects.remove(bpy.data.objects["Scan"])
     assert gather().count == 0
     assert data() is None
-    assert cache.nbytes == 0
 
 
 def test_undo_leaves_no_stale_data(add, gather):

@@ -120,3 +120,14 @@ def test_a_script_that_applies_everything_itself_is_not_mended_again(placed):
     storage.store(cloud, obj.data)
     obj.scale = 1, 1, 1
     assert reference.psnr(picture(), before) > 70
+
+
+def test_apply_under_a_constraint(placed):
+    obj = placed()
+    limit = obj.constraints.new("LIMIT_LOCATION")
+    limit.use_min_x, limit.min_x, limit.enabled = True, 3, False
+    before = picture()
+    limit.enabled = True
+    bpy.ops.object.transform_apply()
+    limit.enabled = False
+    assert reference.psnr(picture(), before) > 70

@@ -12,10 +12,10 @@ from splat_addon.scene.picking import Ray, scan_along
 EYE = Vector((0, 0, 10))
 
 
-def pick(x, y, step=0.005):
+def pick(x, y, step=0.005, space=None):
     """Towards (x, y, 0), from above."""
     rays = [Ray(EYE, (Vector((x + dx, y, 0)) - EYE).normalized()) for dx in (0, step)]
-    return scan_along(bpy.context.evaluated_depsgraph_get(), None, *rays)
+    return scan_along(bpy.context.evaluated_depsgraph_get(), space, *rays)
 
 
 def test_a_click_lands_where_the_picture_is_opaque(add):
@@ -42,6 +42,17 @@ def test_the_front_scan_wins_unless_a_mesh_hides_it(add):
     assert pick(0, 0) == back
     bpy.context.active_object.location.z = 2
     assert pick(0, 0) is None
+
+
+def test_a_click_passes_through_what_the_viewport_does_not_fill(add, viewport):
+    obj = add(2000)
+    bpy.ops.mesh.primitive_cube_add(size=5)
+    cage = bpy.context.active_object
+    assert pick(0, 0, space=viewport.space) is None
+    cage.display_type = "WIRE"
+    assert pick(0, 0, space=viewport.space) == obj
+    cage.display_type, viewport.space.show_object_viewport_mesh = "SOLID", False
+    assert pick(0, 0, space=viewport.space) == obj
 
 
 def test_an_instance_gives_its_owner(add):

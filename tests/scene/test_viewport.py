@@ -18,11 +18,12 @@ from splat_addon.render import Camera, SplatData
 from splat_addon.render.devices.blender import blender_device
 from splat_addon.scene import storage
 from splat_addon.scene.gather import Gatherer
-from splat_addon.scene.viewport import Display, Painter, Survey, Tools
+from splat_addon.scene.viewport import Display, Painter, Survey, Tools, meter
 from splat_addon.scene.viewport.boxes import Boxes, world_corners
 from splat_addon.scene.viewport.display import GAMMA, display_of
 from splat_addon.scene.viewport.mesh_depth import MeshDepth
 from splat_addon.scene.viewport.regions import regions
+from splat_addon.ui.panels import statistics
 
 SIZE = 96, 64
 PLAIN = Display()
@@ -330,6 +331,29 @@ def test_a_failure_is_one_message_until_the_scene_changes(add, viewport, screen,
     bpy.context.view_layer.update()
     assert handle_redraw(viewport, screen).error is None
     assert region.meter.visible == 200
+
+
+def test_the_panels_memory_includes_the_regions_picture(add, viewport, screen):
+    add()
+    shown = statistics(handle_redraw(viewport, screen))
+    assert (shown["Total"], shown["Visible"]) == ("200", "200")
+    assert shown["GPU Memory"] == f"{blender_device().nbytes / 1e6:,.1f} MB"
+
+
+def test_playback_is_timed_but_an_upload_is_not(add, viewport, screen, scene, monkeypatch):
+    monkeypatch.setattr(meter, "INTERVAL", 0)
+    obj = add()
+    for frame in (1, 9):
+        obj.location.x = frame / 9
+        obj.keyframe_insert("location", frame=frame)
+    region = handle_redraw(viewport, screen)
+    obj.data.points[0].co.x = 0
+    bpy.context.view_layer.update()
+    assert handle_redraw(viewport, screen).meter.seconds is None
+    for frame in (2, 3):
+        scene.frame_set(frame)
+        handle_redraw(viewport, screen)
+    assert region.meter.seconds is not None
 
 
 def test_a_depth_that_eevee_may_have_changed_is_read_again(add, viewport, screen):

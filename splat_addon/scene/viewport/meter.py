@@ -25,17 +25,18 @@ class Meter:
         return self._frames != self._painter.view.frames
 
     @contextmanager
-    def measuring(self, moved: bool) -> Iterator[None]:
-        """Around a redraw. It is timed only if just the view `moved`: others may upload."""
-        painter = self._painter
+    def measuring(self, changed: bool) -> Iterator[None]:
+        """Around a redraw. It is timed if anything `changed`, unless it uploads or compiles."""
+        painter, device = self._painter, self._painter.tools.device
+        preparations = device.uploads, device.compiles
         due = perf_counter() >= self._due
-        timed = due and moved and painter.view.frames > 0
+        timed = due and changed and painter.view.frames > 0
         if timed:
             _wait_for_gpu()
         start = perf_counter()
         yield
         if due and self.is_behind:
-            if timed:
+            if timed and preparations == (device.uploads, device.compiles):
                 _wait_for_gpu()
                 self.seconds = perf_counter() - start
             if (visible := painter.visible_count()) is not None:

@@ -40,7 +40,7 @@ class Painter:
         self.view = tools.renderer.view()
         self.is_unsure = False
         """Whether the last redraw went by a depth that Blender may have changed since."""
-        self._tools = tools
+        self.tools = tools
         self._state: Hashable = None
         self._mesh_depth: MeshDepth | None = None
         self._underlay = Underlay()
@@ -58,7 +58,7 @@ class Painter:
         survey.refresh(depsgraph, space)
         self.is_unsure = False
         if not survey.collection.count:
-            self.view = self._tools.renderer.view()
+            self.view = self.tools.renderer.view()
             return
         *_, width, height = gpu.state.viewport_get()
         camera = Camera.from_gl(view, projection, (width, height))
@@ -79,8 +79,8 @@ class Painter:
         frames, limits = self.view.frames, self._underlay.limits
         picture = self.view.draw(survey.collection, camera, settings, limits, wait=False)
         if self.view.frames != frames:
-            self._tools.last_view = id(self.view)
-        self._tools.show.draw(picture, camera, terms, display, self._underlay, outlines)
+            self.tools.last_view = id(self.view)
+        self.tools.show.draw(picture, camera, terms, display, self._underlay, outlines)
 
     def forget_depth(self) -> None:
         self._state = None
@@ -89,7 +89,7 @@ class Painter:
         """Waits for the GPU. None if another region has drawn since this one."""
         if not self.view.frames:
             return 0
-        return self.view.visible_count() if self._tools.last_view == id(self.view) else None
+        return self.view.visible_count() if self.tools.last_view == id(self.view) else None
 
     def _read(self, camera: Camera, terms: Row, display: Display) -> Underlay:
         hiding, outlined = self.survey.boxes.overlaps(camera)
@@ -97,6 +97,6 @@ class Painter:
         outlined = outlined if display.outlines else None
         source, height = gpu.state.active_framebuffer_get(), camera.size[1]
         trim = not display.editing
-        limits = hiding and self._tools.depth_reader.limits(source, hiding, height, terms, trim)
+        limits = hiding and self.tools.depth_reader.limits(source, hiding, height, terms, trim)
         overlays = outlined and read_overlays(source, outlined, height)
         return Underlay(limits, hiding, overlays, outlined)

@@ -35,10 +35,9 @@ class Region:
             return
         self._failed, self.error = attempt, None
         data = context.region_data
-        matrix, stamp = self._last
-        self._last = data.perspective_matrix.copy(), changes.scene
+        last, self._last = self._last, (data.perspective_matrix.copy(), changes.scene)
         try:
-            with self.meter.measuring(moved=matrix != self._last[0] and stamp == changes.scene):
+            with self.meter.measuring(changed=last != self._last):
                 self.painter.paint(
                     context.evaluated_depsgraph_get(),
                     data.view_matrix,

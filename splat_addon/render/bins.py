@@ -15,6 +15,7 @@ from .source import stage
 # for each visible splat; a bin that finds no room is slower, never wrong.
 ENTRIES_PER_SPLAT = 1.5
 SPARE_ENTRIES = 1 << 22
+"""For large splats. A small scene gets fewer: walking all of it costs little."""
 
 MARKING_GROUPS = 2048
 """Enough to fill any GPU. They share out however many pages of entries there turn out to be."""
@@ -63,7 +64,9 @@ class Bins:
 
 
 def fill_bins(scratch: Scratch, projection: Projection, order: Order, size: Pair) -> Bins:
-    wanted = int((1 + ENTRIES_PER_SPLAT) * order.most) + min(SPARE_ENTRIES, 256 * order.most)
+    wanted = int((1 + ENTRIES_PER_SPLAT) * order.most) + min(
+        SPARE_ENTRIES, 16 * (order.most + 4096)
+    )
     pages = min(wanted, scratch.device.longest_buffer("uvec2")) // 256
     grid = grid_for(size)
     segments = min(PARTIAL_TILES // prod(grid.tiles_per_bin), order.most // SHORTEST_SEGMENT)

@@ -11,7 +11,6 @@ from splat_addon.render import bins as binning
 from splat_addon.render.frame import project_and_sort, rasterize
 from splat_addon.render.scratch import Scratch
 from splat_addon.render.settings import Path
-from splat_addon.render.tiles import draw_tiles
 
 IDENTITY = np.eye(4)
 
@@ -26,7 +25,7 @@ def fog(count, size):
     return replace(cloud, opacities=cloud.opacities * np.float32(0.03))
 
 
-@pytest.mark.parametrize("spare", [300, 40_000])
+@pytest.mark.parametrize("spare", [300, 20_000])
 def test_bins_that_find_no_room_lose_no_splat(draw, monkeypatch, spare):
     cloud, camera = fog(700, 0.4), inside((600, 300))
     roomy = draw(cloud, camera)
@@ -60,20 +59,20 @@ def test_long_thin_splats(draw):
     assert psnr(draw(cloud, camera), render([(cloud, IDENTITY)], camera)) > 50
 
 
-@pytest.mark.parametrize("size", [(700, 400), (100, 4200)])
-def test_a_distant_scan_is_cut_into_segments_that_add_up(device, size):
-    cloud = fog(70_000, 0.001)
-    cloud.opacities[:] = np.random.default_rng(0).uniform(0.004, 0.02, len(cloud))
-    camera = replace(inside(size), eye=(1, 0.5, -10), focal=(300, 300))
+@pytest.mark.parametrize("size", [(1400, 700), (100, 4200)])
+def test_a_distant_scan_is_cut_into_segments_that_add_up(device, monkeypatch, size):
+    cloud = fog(40_000, 0.001)
+    camera = replace(inside(size), eye=(1, 0.5, -10), focal=(60, 60))
     collection = Collection([(SplatData(device, cloud), Instance(IDENTITY))])
     scratch = Scratch(device)
     frame = project_and_sort(scratch, collection, camera, 24, Path("GPU", "TILES"))
     cut, whole = (Picture(device, size, passes=True) for _ in range(2))
-    rasterize(scratch, "QUADS", *frame, whole)
-    bins = binning.fill_bins(scratch, *frame, size)
-    draw_tiles(scratch, frame[0], bins, cut, None)
-    # A bin was cut if its list is this long, and a large share of all.
-    assert scratch.buffer("totals", "uint", 256).read(256).max() > binning.LONGEST_WHOLE_LIST
-    assert whole.passes.read()[..., 3].max() > 0.3
-    assert cut.passes.read() == pytest.approx(whole.passes.read(), abs=0.05)
-    assert np.abs(cut.color.read() - whole.color.read()).max() < 0.03
+    rasterize(scratch, "TILES", *frame, cut)
+    longest = scratch.buffer("totals", "uint", 256).read(256).max()
+    assert longest > binning.LONGEST_WHOLE_LIST
+
+    monkeypatch.setattr(binning, "LONGEST_WHOLE_LIST", len(cloud))
+    rasterize(scratch, "TILES", *frame, whole)
+    assert whole.color.read()[..., 3].max() > 0.9
+    assert 0 < np.abs(cut.color.read() - whole.color.read()).max() < 0.004
+    assert np.abs(cut.passes.read() - whole.passes.read()).max() < 0.04

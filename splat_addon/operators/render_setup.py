@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty
 
-from ..scene.final import cleanup, outputs, survey
+from ..scene.final import cleanup, outputs, request, survey
 from ..scene.hooks import add_classes
 from ..scene.settings import scene_settings
 
@@ -62,5 +62,22 @@ class SPLAT_OT_remove_render_setup(_Idle, bpy.types.Operator):
         return {"FINISHED"}
 
 
+class SPLAT_OT_note_viewport(bpy.types.Operator):
+    """Let the render that this key starts draw the splats from the viewport's Local Camera"""
+
+    bl_idname = "splat.note_viewport"
+    bl_label = "Use Local Camera for Splats"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, _event: Any) -> "set[OperatorReturnItems]":
+        request.note_viewport(context.space_data)
+        return {"PASS_THROUGH"}
+
+
 def register(undo: ExitStack) -> None:
     add_classes(undo, SPLAT_OT_add_render_setup, SPLAT_OT_remove_render_setup)
+    add_classes(undo, SPLAT_OT_note_viewport)
+    manager: Any = bpy.context.window_manager
+    if keys := manager.keyconfigs.addon:  # there are none in the background
+        items = keys.keymaps.new(name="3D View", space_type="VIEW_3D").keymap_items
+        undo.callback(items.remove, items.new("splat.note_viewport", "F12", "PRESS", any=True))

@@ -13,12 +13,14 @@ LEAST_FOCUS = 1e-5
 
 def check_camera(obj: Any) -> None:
     if obj.type != "CAMERA" or obj.data.type not in ("PERSP", "ORTHO"):
-        raise SplatError(f"Splats need a perspective or orthographic camera, unlike {obj.name}.")
+        raise SplatError(
+            f"Splats need a perspective or orthographic camera, unlike {obj.name}. "
+            "To render without them, turn off Render Properties > Splats."
+        )
 
 
 def render_camera(depsgraph: Any, obj: Any, render: Any, size: tuple[int, int]) -> Camera:
     """For an evaluated camera object, a scene's render settings and the size of the whole frame."""
-    check_camera(obj)
     projection = obj.calc_matrix_camera(
         depsgraph,
         x=size[0],

@@ -21,7 +21,7 @@ def trees(scene: Any) -> list[Any]:
     return [scene.compositing_node_group] if scene.compositing_node_group else []
 
 
-def ensure(scene: Any) -> list[Any]:
+def ensure(scene: Any, only: Any = None) -> list[Any]:
     """The scene's trees, after giving it one if it has none."""
     for tree in trees(scene):
         layers = [node for node in tree.nodes if node.type == "R_LAYERS"]
@@ -30,14 +30,14 @@ def ensure(scene: Any) -> list[Any]:
     if not trees(scene):
         _add(scene, _new_tree(scene, Role.TREE))
     for tree in filter(is_plain, trees(scene)):
-        _show_layer(scene, tree)
+        _show_layer(scene, tree, only)
     return trees(scene)
 
 
-def substitute(scene: Any) -> list[Any]:
+def substitute(scene: Any, only: Any) -> list[Any]:
     """A tree for one render, which alone runs: for a linked scene, or if compositing is off."""
     tree = _new_tree(scene, Role.TEMPORARY)
-    _show_layer(scene, tree)
+    _show_layer(scene, tree, only)
     lend(scene, scene.render, "use_compositing", True)
     if STACKED:
         for effect in scene.compositor_effects:
@@ -70,11 +70,9 @@ def _new_tree(scene: Any, role: Role) -> Any:
     return tree
 
 
-def _show_layer(scene: Any, tree: Any) -> None:
+def _show_layer(scene: Any, tree: Any, only: Any) -> None:
     """The one that Blender would show if there were no compositor."""
-    layer = first_layer(scene)
-    if scene.render.use_single_layer and bpy.context.scene == scene:
-        layer = bpy.context.view_layer
+    layer = only or first_layer(scene)
     for node in tree.nodes:
         if node.type == "R_LAYERS" and node.scene == scene and node.layer != layer.name:
             node.layer = layer.name

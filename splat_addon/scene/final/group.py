@@ -42,6 +42,7 @@ def new_group() -> Any:
         group.interface.new_socket(name, in_out="INPUT", socket_type=kind).hide_value = True
     for name, kind in (THROUGH | PASSES).items():
         group.interface.new_socket(name, in_out="OUTPUT", socket_type=kind)
+    bypass(group)
     return group
 
 
@@ -88,7 +89,7 @@ def _composite(
         depth = constant(group, NO_DEPTH)
         if plan.engine_depth:
             depth = _read(group, inputs.scene, inputs.layer)["Depth"]
-        front, back = split(picture, depth, ours, world, plan.blurred or not plan.engine_depth)
+        front, back = split(picture, depth, ours, world, plan)
         result, seen = _shade(blend, front) + _shade(blend, back), front.splats + back.splats
         # Glass is mostly replaced by the splats behind it, but it keeps its highlights.
         dull = (world.color.dot(MEAN) * 2).at_least(1)

@@ -8,20 +8,20 @@ import bpy
 
 from ...errors import SplatError
 from ..hooks import add_classes, add_handler
-from ..settings import scene_settings
-from . import cleanup, group, helpers, main_thread, notices, setup, survey
+from ..settings import object_settings, scene_settings
+from . import cleanup, group, helpers, main_thread, notices, setup
 from .camera import check_camera
 from .engine import SplatEngine, device_for, studios
 from .owned import Role, has_role, with_role
-from .plan import cameras
 from .raster import mesh_shader
+from .request import Request, request_for
 
 # Seconds that the render thread waits for the main thread. Settling can as well happen later.
 PREPARE_PATIENCE = 120
 SETTLE_PATIENCE = 1
 
-_rendering: set[int] = set()
-"""The `session_uid`s of the scenes being rendered: more than one, with the sequencer's strips."""
+_rendering: dict[int, Request] = {}
+"""By the `session_uid`s of the scenes being rendered: several, with the sequencer's strips."""
 _census: list[object] = [None]
 
 
@@ -30,53 +30,45 @@ def _begin(scene: Any) -> None:
     if not _rendering:
         notices.told.clear()
         cleanup.sweep()
-    camera = _strip_camera(scene)
-    _rendering.add(scene.session_uid)
-    setup.prepare(scene)
+    request = _rendering[scene.session_uid] = request_for(scene, set(_rendering))
+    setup.prepare(scene, request.layer)
     for helper in setup.active_helpers(scene):
         job = setup.jobs[helper.session_uid]
-        if camera:
+        if request.camera and job.scene == scene:
             helpers.blind(helper)
-            helper.camera = camera
+            helper.camera = request.camera
         try:
-            _check(helper, job.scene)
+            _check(helper, job)
         except SplatError as error:
             notices.tell(f"The render is cancelled. {error}")
             helpers.blind(helper)
 
 
-def _check(helper: Any, scene: Any) -> None:
-    """For what would fail later, when Blender can no longer be kept from saving the frame."""
-    if scene.render.use_multiview:
+def _check(helper: Any, job: setup.Job) -> None:
+    """For what would otherwise fail only after the engine has done its work."""
+    if job.scene.render.use_multiview:
         raise SplatError(
-            "Splats are drawn for one eye only. Turn off Stereoscopy or Render Splats."
+            "Splats are drawn for one eye only. Turn off Stereoscopy or Render Properties > Splats."
         )
-    for camera in cameras(helper):
-        check_camera(camera)
-    if scene_settings(scene).render_device == "WGPU":
-        device_for(scene)
+    shown = (obj for obj in job.view_layer.objects if not obj.hide_render)
+    if (
+        helper.camera
+        and not helper.timeline_markers
+        and any(object_settings(x).enabled for x in shown)
+    ):
+        check_camera(helper.camera)
+    if scene_settings(job.scene).render_device == "WGPU":
+        device_for(job.scene)
 
 
-def _strip_camera(scene: Any) -> Any:
-    """The camera that a strip of the scene being rendered chooses for this one, if any."""
-    for edit in [other for other in bpy.data.scenes if other.session_uid in _rendering]:
-        for strip in survey.scene_strips(edit):
-            if (
-                strip.scene == scene
-                and strip.left_handle <= edit.frame_current < strip.right_handle
-            ):
-                return strip.scene_camera
-    return None
-
-
-def _render_helpers(scene: Any) -> None:
+def _render_helpers(scene: Any, layer: Any) -> None:
     for helper in setup.active_helpers(scene):
-        if helper.camera:
+        if helper.camera and layer in (None, setup.jobs[helper.session_uid].view_layer):
             helpers.render_now(helper, scene)
 
 
 def _end(uid: int) -> None:
-    _rendering.discard(uid)
+    _rendering.pop(uid, None)
     for scene in [scene for scene in bpy.data.scenes if scene.session_uid == uid]:
         setup.settle(scene)
     for helper_uid in studios.keys() - setup.jobs.keys():
@@ -89,8 +81,27 @@ def _on_render_init(scene: Any, *_: object) -> None:
 
 
 def _on_render_pre(scene: Any, *_: object) -> None:
-    if scene.render.use_single_layer and setup.jobs:
-        main_thread.run(partial(_render_helpers, scene), PREPARE_PATIENCE)
+    if merger := setup.mergers.get(scene.session_uid):
+        merger.start_frame()
+    if layer := _rendering.get(scene.session_uid, Request()).layer:
+        main_thread.run(partial(_render_helpers, scene, layer), PREPARE_PATIENCE)
+
+
+def _on_render_stats(text: str, *_: object) -> None:
+    """A script's `layer=` shows only now, in the background: the helpers have been passed over.
+
+    Only our engine can still run. Any other would report too, and wait for this report to end.
+    """
+    if text == "Compositing" and not studios and len(_rendering) == len(setup.jobs) == 1:
+        (job,) = setup.jobs.values()
+        if sum(layer.use for layer in job.output.view_layers) == 1:
+            _rendering[job.output.session_uid] = Request(job.view_layer)
+            _render_helpers(job.output, job.view_layer)
+
+
+def _on_render_write(scene: Any, *_: object) -> None:
+    if merger := setup.mergers.get(scene.session_uid):
+        merger.merge(scene)
 
 
 def _on_render_complete(scene: Any, *_: object) -> None:
@@ -101,7 +112,9 @@ def _on_render_complete(scene: Any, *_: object) -> None:
         and not (helper_uids & studios.keys() or has_strips)
         and scene.render.use_overwrite
     ):
-        notices.tell("Blender does not redraw the splats when it renders one layer again. Use F12.")
+        notices.tell(
+            "The splats were not drawn. For one layer, use Render Single Layer, not layer=."
+        )
     _on_render_end(scene)
 
 
@@ -148,6 +161,8 @@ def register(undo: ExitStack) -> None:
     undo.callback(_on_disable)
     add_handler(undo, handlers.render_init, _on_render_init)
     add_handler(undo, handlers.render_pre, _on_render_pre)
+    add_handler(undo, handlers.render_stats, _on_render_stats)
+    add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_post, _on_update)
     add_handler(undo, handlers.save_pre, _on_save)
     add_handler(undo, handlers.render_complete, _on_render_complete)

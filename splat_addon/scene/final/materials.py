@@ -69,6 +69,12 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
     return _scaled(shader.inputs["Color"].default_value, strength)
 
 
+def has_fog(scene: Any, view_layer: Any) -> bool:
+    world, engine = view_layer.world_override or scene.world, scene.render.engine
+    output = world and engine != "BLENDER_WORKBENCH" and _output(world, engine)
+    return bool(output and _source(output.inputs["Volume"]))
+
+
 def _shader(socket: Any, groups: tuple[Any, ...]) -> Surface:
     """What arrives at a shader input, which lies inside these group nodes."""
     node = _source(socket)

@@ -11,6 +11,7 @@ from typing import Any
 from . import passes
 from .nodes import Value, add_node
 from .passes import NOTHING
+from .plan import Plan
 
 SPREAD = 3
 BLURRED_SPREAD = 64
@@ -47,7 +48,7 @@ class Part:
 
 
 def split(
-    picture: Value, depth: Value, ours: dict[str, Value], world: Layer, blurred: bool
+    picture: Value, depth: Value, ours: dict[str, Value], world: Layer, plan: Plan
 ) -> tuple[Part, Part]:
     """The front and back parts of a `picture` rendered on transparent film."""
     *heights, holdout, _ = ours[passes.STAND_INS].channels
@@ -55,9 +56,11 @@ def split(
     depth = _or_else(depth.math("LOGARITHM", depth, 2).at_most(holdout_depth), pane_depth)
     if passes.INSIDE in ours:
         depth = ours[passes.INSIDE].alpha.mix(NOTHING, depth)
-    filled = _or_else(depth, depth.least_within(SPREAD))
-    if blurred:
-        filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
+    filled = depth
+    if not plan.fog:  # what has no depth is then taken for a mesh behind all splats
+        filled = _or_else(filled, depth.least_within(SPREAD))
+        if plan.blurred or not plan.engine_depth:
+            filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
     nearest, furthest = filled.least_within(1), filled.greatest_within(1)
     # The share of the meshes that lies at the furthest depth: first as the depths suggest.
     guess = ((_smoothed(filled) - nearest) / (furthest - nearest)).clamped()

@@ -3,14 +3,14 @@
 import os
 from typing import Any
 
-from . import compositors, setup, survey, wiring
-from .group import PASSES
+from . import compositors, multilayer, setup, survey, wiring
 
 
 def add_nodes(scene: Any) -> list[Any]:
     """Our nodes in the compositor of a scene with scans."""
     roots = compositors.ensure(scene)
-    setup.connect(scene, roots, survey.scans_by_scene())
+    for ours, wired in setup.connect(scene, roots, survey.scans_by_scene()).items():
+        setup.build(ours, scene, wired)
     return [node for tree in wiring.nested(roots) for node in tree.nodes if wiring.is_ours(node)]
 
 
@@ -20,13 +20,5 @@ def add_file_output(scene: Any, node: Any) -> None:
     if any(link.to_node.type == "OUTPUT_FILE" for link in links):
         return
     taken = sum(other.type == "OUTPUT_FILE" for other in tree.nodes)
-    output = tree.nodes.new("CompositorNodeOutputFile")
-    output.parent, output.location = node.parent, (node.location.x + 240, node.location.y + 260)
-    output.directory, name = os.path.split(scene.render.filepath)
-    output.file_name = f"{name.replace('#', '')}splats{taken or ''}_####"
-    output.format.media_type = "MULTI_LAYER_IMAGE"
-    output.format.color_depth = "32"
-    for name in ("Image", *PASSES):
-        socket = node.outputs[name]
-        output.file_output_items.new("RGBA" if socket.type == "RGBA" else "FLOAT", name)
-        tree.links.new(socket, output.inputs[name])
+    folder, name = os.path.split(scene.render.filepath)
+    multilayer.save_passes(node, folder, f"{name.replace('#', '')}splats{taken or ''}_####")

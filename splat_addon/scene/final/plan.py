@@ -10,7 +10,7 @@ import gpu
 from ..settings import scene_settings
 from . import survey
 from .darkroom import NEUTRAL, can_develop
-from .materials import Color, flat_color
+from .materials import Color, flat_color, has_fog
 
 
 class Backdrop(Enum):
@@ -47,12 +47,14 @@ class Plan:
     """Some scan may be a holdout."""
     padded: bool
     """Only a border is rendered, and the rest of the frame is empty."""
+    fog: bool
+    """The world has a volume, which covers pixels that no mesh does."""
     engine_depth: bool
     """The engine's depth pass is used. Else our own rough one must do."""
 
     @property
     def needs_engine(self) -> bool:
-        return self.meshes or self.backdrop is Backdrop.PICTURE
+        return self.meshes or self.backdrop in (Backdrop.PICTURE, Backdrop.RENDERED)
 
     @property
     def needs_sums(self) -> bool:
@@ -74,7 +76,11 @@ def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) 
     meshes = any(map(survey.may_hide_splats, objects))
     backdrop: Backdrop | Color = Backdrop.CLEAR
     if not scene.render.film_transparent:
-        textured = Backdrop.RENDERED if meshes else Backdrop.PICTURE
+        # The film is the scene's: meshes in any view layer make it transparent for all.
+        others = (x for layer in scene.view_layers for x in survey.rendered_objects(scene, layer))
+        textured = (
+            Backdrop.RENDERED if any(map(survey.may_hide_splats, others)) else Backdrop.PICTURE
+        )
         backdrop = flat_color(scene, view_layer) or textured
     blurred = meshes and (
         has_motion_blur(scene, view_layer)
@@ -93,6 +99,7 @@ def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) 
         passes,
         holdouts,
         padded=output.render.use_border and not output.render.use_crop_to_border,
+        fog=meshes and has_fog(scene, view_layer),
         engine_depth=meshes and _has_depth_pass(scene.render.engine),
     )
 

@@ -44,8 +44,10 @@ type Placed = tuple[Piece, Matrix]
 class Pieces:
     """Reads each mesh once for a frame or, if it may deform, once for each time in the frame."""
 
-    def __init__(self, depsgraph: Any, engine: str) -> None:
+    def __init__(self, depsgraph: Any, engine: str, override: Any) -> None:
+        """`override` is the view layer's material for all meshes, if it has one."""
         self._depsgraph, self._engine = depsgraph, engine
+        self._override = None if engine == "BLENDER_WORKBENCH" else override
         self._rigid: dict[object, list[Piece]] = {}
         self._time: float | None = None
         self._placed: list[Placed] = []
@@ -63,9 +65,10 @@ class Pieces:
         for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
             if obj.type not in TYPES or not (obj.visible_camera and owner.visible_camera):
                 continue
-            materials = tuple(slot.material for slot in obj.material_slots) or (None,)
+            materials = [slot.material for slot in obj.material_slots] or [None]
+            materials = [self._override] if self._override else materials
             holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
-            key = obj.data.as_pointer(), materials, holdout
+            key = obj.data.as_pointer(), *materials, holdout
             if key not in seen:
                 rigid = obj.original.type == "MESH" and not _may_deform(obj.original)
                 name = obj.original.session_uid, holdout

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ..hooks import has_foreign_handlers
-from . import compositors, group, helpers, passes, survey, wiring
+from . import compositors, group, helpers, multilayer, notices, passes, survey, wiring
 from .hider import hide_points
 from .loans import lend, repay
 from .nodes import add_render_layers
@@ -30,44 +30,71 @@ class Job:
     plan: Plan
 
 
+@dataclass(frozen=True)
+class Wired:
+    """Our nodes for one view layer."""
+
+    scene: Any
+    view_layer: Any
+    nodes: list[Any]
+
+    @property
+    def is_used(self) -> bool:
+        return any(socket.is_linked for node in self.nodes for socket in node.outputs)
+
+
 jobs: dict[int, Job] = {}
 """By the helper's `session_uid`, for the length of a render."""
 built: dict[int, object] = {}
 """What each group's nodes were made for, by its `session_uid`."""
+mergers: dict[int, multilayer.Merger] = {}
+"""By the `session_uid` of a scene that is being rendered to multilayer EXR."""
 
 
-def connect(output: Any, roots: list[Any], scans: dict[Any, list[Any]]) -> dict[Any, Job]:
-    """Gives every rendered picture with scans in it our node. Returns each group's job."""
+def connect(output: Any, roots: list[Any], scans: dict[Any, list[Any]]) -> dict[Any, Wired]:
+    """Gives every rendered picture with scans in it our node. Returns them by their groups."""
     by_layer = defaultdict(list)
     for source in wiring.sources(roots, output):
         if source.scene in scans:
             by_layer[source.scene, source.layer].append(source.node)
-    found: dict[Any, Job] = {}
+    found: dict[Any, Wired] = {}
     for (scene, view_layer), sources in by_layer.items():
         ours = _group_for(scene, sources, taken=found)
-        nodes = [wiring.attach(source, ours) for source in sources]
-        if all(node.mute for node in nodes):
-            continue
-        used = frozenset().union(*map(wiring.passes_in_use, nodes))
-        found[ours] = Job(output, scene, view_layer, make_plan(output, scene, view_layer, used))
-        _build(ours, found[ours])
+        attached = [wiring.attach(source, ours) for source in sources]
+        if nodes := [node for node in attached if not node.mute]:
+            found[ours] = Wired(scene, view_layer, nodes)
     return found
 
 
-def prepare(output: Any) -> None:
+def build(ours: Any, output: Any, wired: Wired) -> Job:
+    """Fills a group with the nodes for what its view layer holds now."""
+    used = frozenset().union(*map(wiring.passes_in_use, wired.nodes))
+    plan = make_plan(output, wired.scene, wired.view_layer, used)
+    job = Job(output, wired.scene, wired.view_layer, plan)
+    _build(ours, job)
+    return job
+
+
+def prepare(output: Any, only: Any = None) -> None:
+    """For a render of all view layers, or `only` of that one."""
     scans = survey.scans_by_scene()
     for strip in survey.scene_strips(output):
         # Its own render starts too late: one without a compositor is then already bound to a layer.
         if strip.scene in scans:
             compositors.ensure(strip.scene)
     if output.render.use_compositing and (output.is_editable or compositors.trees(output)):
-        roots = compositors.ensure(output) if output in scans else compositors.trees(output)
+        roots = compositors.ensure(output, only) if output in scans else compositors.trees(output)
     else:
-        roots = compositors.substitute(output) if output in scans else []
+        roots = compositors.substitute(output, only) if output in scans else []
     if not (roots and scans):
         return
-    found = connect(output, roots, scans)
-    if _skip_engine(output, roots, list(found.values())):
+    wired = connect(output, roots, scans)
+    if output in scans and multilayer.is_wanted(output):
+        wired = _connect_for_saving(output, roots, scans, only)
+    found = {ours: build(ours, output, x) for ours, x in wired.items() if x.is_used}
+    if wired and not found:
+        notices.tell("The compositor uses no output of the Splats node, so it shows no splats.")
+    if only is None and _skip_engine(output, roots, list(found.values())):
         scans[output] = []
     for ours, job in found.items():
         for scan in scans[job.scene]:
@@ -95,7 +122,9 @@ def settle(output: Any) -> None:
             jobs.pop(helper.session_uid, None)
     roots = compositors.trees(output)
     repay(output)
-    for tree in roots:
+    if merger := mergers.pop(output.session_uid, None):
+        merger.close()
+    for tree in wiring.nested(roots):
         if has_role(tree, Role.TEMPORARY):
             compositors.remove(tree)
         else:
@@ -106,7 +135,25 @@ def settle(output: Any) -> None:
             bpy.data.scenes.remove(brake)
 
 
-def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Job]) -> Any:
+def _connect_for_saving(
+    output: Any, roots: list[Any], scans: dict[Any, list[Any]], only: Any
+) -> dict[Any, Wired]:
+    """A multilayer EXR holds every view layer, also those that the compositor does not read."""
+    layers = [only] if only else [layer for layer in output.view_layers if layer.use]
+    read = [source.layer for source in wiring.sources(roots, output)]
+    before = set(roots[0].nodes)
+    for layer in layers:
+        if layer not in read:
+            add_render_layers(roots[0], output, layer=layer.name)
+    wired = connect(output, roots, scans)
+    for node in set(roots[0].nodes) - before:
+        mark(node, Role.TEMPORARY)
+    nodes = {x.view_layer.name: x.nodes[0] for x in wired.values() if x.view_layer in layers}
+    mergers[output.session_uid] = multilayer.Merger(output, nodes)
+    return wired
+
+
+def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Wired]) -> Any:
     for node in filter(None, map(wiring.node_after, sources)):
         ours = node.node_tree
         if ours.get(SCENE) == scene and ours not in taken and ours.library is None:
@@ -158,9 +205,8 @@ def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:
         found[0].scene == output
         and node.type == "R_LAYERS"
         and wiring.feeds_only(node, wiring.node_after(node))
-        and not output.render.use_single_layer
         and sum(layer.use for layer in output.view_layers) == 1
-        and output.render.image_settings.file_format != "OPEN_EXR_MULTILAYER"
+        and not multilayer.is_wanted(output)
         # Other code's frame handlers must be called with the user's scene, which takes its engine.
         and not has_foreign_handlers(handlers.frame_change_pre, handlers.frame_change_post)
     ):

@@ -41,6 +41,7 @@ class Shot:
         sums = job.plan.meshes or job.plan.needs_sums or self._timeline.blurs
         self._settings = render_settings(job.scene, passes=sums)
         self._most_samples = scene_settings(job.scene).blur_samples
+        self._override = job.view_layer.material_override
 
     def passes(self) -> Iterator[tuple[str, Floats]]:
         """One at a time, to need little memory. Each is (height, width, 4), bottom row first."""
@@ -68,7 +69,7 @@ class Shot:
 
     def _in_layers(self) -> Iterator[tuple[str, Floats]]:
         plan, timeline, device = self._plan, self._timeline, self._studio.device
-        pieces = Pieces(timeline.depsgraph, timeline.render.engine)
+        pieces = Pieces(timeline.depsgraph, timeline.render.engine, self._override)
         meshes = survey_meshes(pieces.at(0), timeline.camera, plan.engine_depth)
         if plan.blurred:
             swept = sweep(timeline, pieces)

@@ -6,7 +6,7 @@ from typing import Any
 from ...render import Camera, Collection
 from ..gather import Gatherer
 from . import blur
-from .camera import Lens, render_camera, within_border
+from .camera import Lens, check_camera, render_camera, within_border
 from .plan import has_depth_of_field, has_motion_blur
 from .setup import Job
 
@@ -51,8 +51,10 @@ class Timeline:
 
     def _look(self) -> None:
         obj = self._camera_object.evaluated_get(self.depsgraph)
+        self.collection = self._gatherer.collection(self.depsgraph)
+        if self.collection.count or obj.type != "CAMERA":
+            check_camera(obj)
         size = self._engine.resolution_x, self._engine.resolution_y
         whole = render_camera(self.depsgraph, obj, self.render, size)
         self.camera = within_border(whole, self._job.output.render)
         self.lens = Lens.of(obj)
-        self.collection = self._gatherer.collection(self.depsgraph)

@@ -58,16 +58,20 @@ def attach(source: Any, group: Any) -> Any:
         node.node_tree = group
     if passes_in_use(node) and not node.outputs["Image"].is_linked:
         return node  # the user composites the passes in a way of their own
+    picture = _picture(source)
+    feeds = [link.from_node for link in node.inputs["Image"].links]
+    if not feeds or (feeds == [source] and not node.outputs["Image"].is_linked):
+        tree.links.new(picture, node.inputs["Image"])
     feeding = {node, *_upstream(node)}
-    picture = [source.outputs[0], source.outputs.get("Alpha")]
-    for name, socket in zip(THROUGH, picture, strict=True):
-        if socket is None:
-            continue
+    taken = {source.outputs[0]: "Image", picture: "Image"}
+    if alpha := source.outputs.get("Alpha"):
+        taken[alpha] = "Alpha"
+        if not node.inputs["Alpha"].is_linked:
+            tree.links.new(alpha, node.inputs["Alpha"])
+    for socket, name in taken.items():
         for link in socket.links:
             if link.to_node not in feeding:
                 _relink(link, node.outputs[name])
-        if not node.inputs[name].is_linked:
-            tree.links.new(socket, node.inputs[name])
     return node
 
 
@@ -86,6 +90,22 @@ def passes_in_use(node: Any) -> frozenset[str]:
 def feeds_only(source: Any, node: Any) -> bool:
     links = (link for link in source.id_data.links if link.from_node == source)
     return all(link.to_node == node for link in links)
+
+
+def _picture(source: Any) -> Any:
+    """The socket with the engine's finished picture. Denoising would only smear the splats."""
+    socket, noisy = source.outputs[0], source.outputs.get("Noisy Image")
+    if noisy and _users(noisy) and not _users(socket):
+        socket = noisy
+    match _users(socket):
+        case [node] if node.type == "DENOISE":
+            return node.outputs[0]
+    return socket
+
+
+def _users(socket: Any) -> list[Any]:
+    nodes = (link.to_node for link in socket.links)
+    return [node for node in nodes if node.type != "VIEWER" and not is_ours(node)]
 
 
 def _insert(source: Any) -> Any:

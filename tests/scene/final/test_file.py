@@ -14,6 +14,7 @@ from stills import (
     decode,
     encode,
     expected,
+    over,
     own_compositor,
     read,
     run_blender,
@@ -25,7 +26,7 @@ from stills import (
 import splat_addon
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
-from splat_addon.scene.final import notices, setup
+from splat_addon.scene.final import notices, request, setup
 
 CLOUD, OTHER = random_cloud(200, size=0.08), random_cloud(200, seed=1, size=0.08)
 PICTURE = expected(CLOUD)
@@ -209,6 +210,59 @@ def test_render_single_layer(scene):
     assert psnr(shoot(), expected(OTHER)) > 50
 
 
+@pytest.mark.parametrize("meshes", [False, True])
+def test_a_script_that_names_the_only_layer(scene, meshes):
+    stage(scene)
+    add_upright(CLOUD)
+    add_far_card().hide_render = not meshes
+    assert psnr(shoot(layer="ViewLayer"), PICTURE) > 48
+    assert not notices.told
+
+
+def test_a_layer_without_meshes_keeps_its_world(scene):
+    second = two_layers(stage(scene, world=(0.2, 0.2, 0.2)))
+    scene.world.keyframe_insert("color")
+    card = add_far_card()
+    scene.collection.objects.unlink(card)
+    scene.collection.children[0].objects.link(card)
+    tree = own_compositor(scene)
+    layers = tree.nodes.new("CompositorNodeRLayers")
+    layers.layer = second.name
+    tree.links.new(layers.outputs["Image"], tree.nodes["Group Output"].inputs[0])
+    assert psnr(shoot(), over(expected(OTHER), encode(np.full(3, 0.2)))) > 48
+
+
+@pytest.mark.parametrize("name", ["Image", "Noisy Image"])
+def test_the_splats_go_in_after_denoising(scene, name):
+    stage(scene, CYCLES, world=(0.2, 0.2, 0.2)).cycles.samples = 1
+    scene.cycles.use_denoising = scene.view_layers[0].cycles.denoising_store_passes = True
+    add_upright(CLOUD)
+    add_card((0.2, 0.2, 0.2), (0, 0, 3))
+    tree = own_compositor(scene)
+    denoise = tree.nodes.new("CompositorNodeDenoise")
+    tree.links.new(tree.nodes["Render Layers"].outputs[name], denoise.inputs[0])
+    tree.links.new(denoise.outputs[0], tree.nodes["Invert Color"].inputs["Color"])
+    before = state(scene)["links"]
+    bpy.ops.splat.add_render_setup()
+    assert {("Denoise", "Splats"), ("Splats", "Invert Color")} < set(state(scene)["links"])
+    tree.nodes["Invert Color"].mute = denoise.mute = True
+    scene.cycles.use_denoising = name == "Noisy Image"
+    assert psnr(shoot(), over(PICTURE, encode(np.full(3, 0.2)))) > 35
+    bpy.ops.splat.remove_render_setup()
+    assert state(scene)["links"] == before
+
+
+def test_a_compositor_that_uses_no_picture_is_left_its_film(scene):
+    stage(scene, CYCLES, world=(0.2, 0.2, 0.2)).view_layers[0].use_pass_mist = True
+    add_upright(CLOUD)
+    add_far_card()
+    tree = own_compositor(scene)
+    invert = tree.nodes["Invert Color"]
+    tree.links.new(tree.nodes["Render Layers"].outputs["Mist"], invert.inputs["Color"])
+    assert np.array_equal(shoot_meshes(scene), shoot())
+    assert "no splats" in notices.told[0]
+
+
 def test_rendering_one_layer_again_says_that_the_splats_are_old(scene):
     two_layers(stage(scene))
     shoot()
@@ -236,6 +290,17 @@ def test_a_scene_strip(scene):
     side = Camera.look_at((4, 0, 0), (0, 0, 0), (0, -1, 0), 50, CAMERA.size)
     strip.scene_camera = add_camera(scene, side)
     assert psnr(shoot(edit), expected(CLOUD, side)) > 48
+
+
+def test_a_viewports_local_camera_serves_one_render(scene, viewport):
+    stage(scene)
+    add_upright(CLOUD)
+    side = Camera.look_at((4, 0, 0), (0, 0, 0), (0, -1, 0), 50, CAMERA.size)
+    viewport.space.use_local_camera = True
+    viewport.space.camera = add_camera(scene, side)
+    request.note_viewport(viewport.space)
+    assert psnr(shoot(), expected(CLOUD, side)) > 50
+    assert psnr(shoot(), PICTURE) > 50
 
 
 def test_instances(scene):

@@ -208,6 +208,27 @@ def test_smoke_veils_the_scan(scene):
     assert psnr(shoot(), as_if_the_scan_were_the_world(scene)) > 45
 
 
+def test_fog_round_a_mesh_is_not_taken_for_the_mesh(scene):
+    tree = stage(scene, CYCLES).world.node_tree
+    fog = tree.nodes.new("ShaderNodeVolumeAbsorption")
+    tree.links.new(fog.outputs[0], tree.nodes["World Output"].inputs["Volume"])
+    add_upright(sheet(GREEN))
+    add_card(RED, (0, 0, -1), size=0.36, rotation=(0, 0, 0))  # 16 pixels wide
+    picture = shoot()
+    assert np.allclose(picture[32, 58:, :3], GREEN, atol=0.02)
+    assert picture[32, 48, 1] < 0.2
+
+
+def test_an_override_material_makes_glass_opaque(scene):
+    stage(scene, CYCLES)
+    add_upright(sheet(GREEN))
+    card = add_card(RED, (0, 0, -1))
+    scene.view_layers[0].material_override = card.active_material.copy()
+    shader_of(card).inputs["Base Color"].default_value = (1, 1, 1, 1)
+    shader_of(card).inputs["Transmission Weight"].default_value = 1
+    assert np.allclose(shoot()[MIDDLE][..., :3], encode(np.array(RED)), atol=0.01)
+
+
 def test_a_shadow_catcher_darkens_the_scan_behind_it(scene):
     stage(scene, CYCLES)
     add_upright(sheet(GREEN))

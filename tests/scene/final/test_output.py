@@ -9,8 +9,10 @@ from reference import psnr, random_cloud
 from stills import (
     CAMERA,
     CYCLES,
+    OpenImageIO,
     add_card,
     add_upright,
+    compositor,
     decode,
     expected,
     read,
@@ -19,6 +21,7 @@ from stills import (
     sheet,
     shoot,
     shoot_frames,
+    shoot_meshes,
     stage,
 )
 
@@ -81,6 +84,59 @@ def test_passes_in_a_multilayer_exr(scene, tmp_path):
     plane = (4 + 0.8 * np.tan(0.5)) / (1 + slopes * np.tan(0.5))
     assert np.allclose(depth[32, 66:90], plane, atol=0.06)
     assert (np.diff(depth[32, 66:90]) < 0).all()
+
+
+def as_multilayer(scene, path):
+    scene.render.image_settings.media_type = "MULTI_LAYER_IMAGE"
+    scene.render.filepath = str(path)
+
+
+def rgba(channels, name):
+    return np.stack([channels[f"{name}.{letter}"] for letter in "RGBA"], axis=-1)
+
+
+@pytest.mark.parametrize(("interleaved", "compositing"), [(False, True), (True, False)])
+def test_blenders_own_multilayer_exr(scene, tmp_path, interleaved, compositing):
+    stage(scene, CYCLES, world=(0.1, 0.2, 0.3)).cycles.samples = 4
+    add_upright(sheet((0.8, 0.4, 0.2), half=0.5)).splats.mask = True
+    add_card((1, 0, 0), (0, 0, -1), size=0.3)
+    scene.view_layers.new("Second").use_pass_cryptomatte_object = True
+    scene.frame_end, scene.render.use_compositing = 2, compositing
+    as_multilayer(scene, tmp_path / "shot")
+    scene.render.image_settings.use_exr_interleave = interleaved
+    scene.render.image_settings.color_depth = "16"
+    bpy.ops.render.render(animation=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["shot0001.exr", "shot0002.exr"]
+    found = read_channels(tmp_path / "shot0002.exr")
+    places, scan = ([0, 32, 32], [0, 48, 60]), (*decode(np.array([0.8, 0.4, 0.2])), 1)
+    for layer in ("ViewLayer", "Second"):
+        for name, wanted in {
+            "Combined": [(0.1, 0.2, 0.3, 1), (1, 0, 0, 1), scan],
+            "Without Splats": [(0, 0, 0, 0), (1, 0, 0, 1), (0, 0, 0, 0)],
+            "Splat Color": [(0, 0, 0, 0), (0, 0, 0, 0), scan],
+        }.items():
+            assert np.allclose(rgba(found, f"{layer}.{name}")[places], wanted, atol=0.01)
+        assert np.allclose(found[f"{layer}.Splat Depth.Z"][places], (1e10, 4, 4), atol=0.01)
+        assert np.allclose(found[f"{layer}.Splat Mask.X"][places], (0, 0, 1), atol=0.01)
+    spec = OpenImageIO.ImageBuf(str(tmp_path / "shot0002.exr")).nativespec()
+    assert (spec.channelformat(0), spec.nchannels > 4) == ("half", interleaved)
+    assert any(x.name.startswith("cryptomatte") for x in spec.extra_attribs)
+    assert found["Second.CryptoObject00.g"][32, 48] == 1
+    node = bpy.data.node_groups.new("Next", "CompositorNodeTree").nodes.new("CompositorNodeImage")
+    node.image = bpy.data.images.load(str(tmp_path / "shot0002.exr"))
+    node.layer = "Second"
+    assert {"Splat Color", "Splat Depth", "Splat Mask"} < set(node.outputs.keys())
+    assert not compositing or len(compositor(scene).nodes) == 3
+
+
+@pytest.mark.parametrize("name", ["a", "a##b", "a.exr", "a.png", "{scene_name}.1"])
+def test_a_multilayer_still_by_any_name(scene, tmp_path, name):
+    add_upright(CLOUD)
+    as_multilayer(stage(scene), tmp_path / name)
+    bpy.ops.render.render(write_still=True)
+    (path,) = tmp_path.iterdir()
+    alpha = read_channels(path)["ViewLayer.Splat Color.A"]
+    assert np.allclose(alpha, expected(CLOUD)[..., 3], atol=0.02)
 
 
 @pytest.mark.parametrize("meshes", [False, True])
@@ -175,6 +231,13 @@ def test_a_frame_that_cannot_have_its_splats_is_not_saved(scene, tmp_path):
     scene.camera.data.type = "PANO"
     assert shoot_frames(scene, tmp_path) == []
     assert "perspective or orthographic" in notices.told[0]
+
+
+def test_a_panorama_renders_once_the_scans_are_hidden(scene):
+    stage(scene, CYCLES).camera.data.type = "PANO"
+    add_upright(CLOUD).hide_render = True
+    add_card((1, 0, 0), size=3)
+    assert psnr(shoot(), shoot_meshes(scene)) > 50
 
 
 def test_a_failure_in_mid_render_stops_it_before_that_frame_is_saved(scene, tmp_path):

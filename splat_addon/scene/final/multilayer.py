@@ -1,0 +1,99 @@
+"""Puts the splats into Blender's own multilayer EXR, to which a compositor cannot add passes.
+
+File Output nodes save each view layer's picture and splat passes in a temporary folder. Once
+Blender has written a frame, they are merged into it.
+"""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import bpy
+
+from . import notices
+from .exr import Exr
+from .group import PASSES
+from .owned import Role, mark
+
+CHANNELS = dict(zip(PASSES, ("RGBA", "Z", "X"), strict=True))
+ENGINES_OWN = "Without Splats"
+"""The pass that keeps what the engine saved as Combined."""
+EXTENSION = "([.](exr|png|jpe?g|tiff?|tga|bmp|webp|hdr|dpx|cin))"
+"""One that Blender replaces in the name of a still."""
+UNLIKELY = 987654
+"""A frame number that is in no path."""
+
+
+def is_wanted(scene: Any) -> bool:
+    return bool(scene.render.image_settings.file_format == "OPEN_EXR_MULTILAYER")
+
+
+def save_passes(node: Any, folder: str, name: str) -> Any:
+    """A File Output node, for the picture and the passes of our node."""
+    tree = node.id_data
+    output = tree.nodes.new("CompositorNodeOutputFile")
+    output.parent, output.location = node.parent, (node.location.x + 240, node.location.y + 260)
+    output.directory, output.file_name = folder, name
+    output.format.media_type = "MULTI_LAYER_IMAGE"
+    output.format.color_depth = "32"
+    for socket in (node.outputs[x] for x in ("Image", *PASSES)):
+        output.file_output_items.new("RGBA" if socket.type == "RGBA" else "FLOAT", socket.name)
+        tree.links.new(socket, output.inputs[socket.name])
+    return output
+
+
+class Merger:
+    """Lasts for one render."""
+
+    def __init__(self, scene: Any, nodes: dict[str, Any]) -> None:
+        """`nodes` are ours, by the name of their view layer."""
+        self._folder = TemporaryDirectory(dir=bpy.app.tempdir or None)
+        self._layers = list(nodes)
+        for index, node in enumerate(nodes.values()):
+            output = mark(save_passes(node, self._folder.name, f"{index}_#"), Role.TEMPORARY)
+            output.format.exr_codec = "NONE"
+            settings = scene.render.image_settings
+            if settings.color_management == "OVERRIDE":
+                output.format.color_management = "OVERRIDE"
+                space = settings.linear_colorspace_settings.name
+                output.format.linear_colorspace_settings.name = space
+
+    def start_frame(self) -> None:
+        for saved in Path(self._folder.name).iterdir():
+            saved.unlink()
+
+    def merge(self, scene: Any) -> None:
+        """Into the frame that Blender has just written."""
+        path = _written(scene.render)
+        try:
+            frame = Exr(path)
+            for index, layer in enumerate(self._layers):
+                for saved in Path(self._folder.name).glob(f"{index}_*"):
+                    _merge(frame, layer, Exr(saved))
+            frame.save()
+        except OSError as error:
+            notices.tell(f"{path} has the splats in its Composite layer only: {error}")
+
+    def close(self) -> None:
+        self._folder.cleanup()
+
+
+def _written(render: Any) -> Path:
+    """Blender does not say whether it has written a still, whose name has no frame number."""
+    hashes = ["", *re.findall("#+", Path(render.filepath).name)][-1]
+    still = render.frame_path(frame=UNLIKELY).replace(str(UNLIKELY).zfill(len(hashes)), hashes)
+    if render.use_file_extension:
+        still = re.sub(f"{EXTENSION}?[.]exr$", ".exr", still, count=1, flags=re.IGNORECASE)
+    paths = Path(render.frame_path()), Path(still)
+    return max(paths, key=lambda path: path.stat().st_mtime_ns if path.exists() else 0)
+
+
+def _merge(frame: Exr, layer: str, ours: Exr) -> None:
+    combined = f"{layer}.Combined"
+    if engines := frame.get(combined):
+        like = f"{combined}.R"
+        frame.put(f"{layer}.{ENGINES_OWN}", engines, "RGBA", like)
+        frame.put(combined, ours.get("Image"), "RGBA", like)
+        for name, letters in CHANNELS.items():
+            frame.put(f"{layer}.{name}", ours.get(name), letters, like)

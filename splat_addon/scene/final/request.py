@@ -1,0 +1,59 @@
+"""What a render was asked for beyond the scene's settings. Blender does not tell its handlers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from . import survey
+
+_local_camera: list[str] = []
+"""The name of the Local Camera of the viewport over which F12 has just been pressed."""
+
+
+@dataclass(frozen=True)
+class Request:
+    layer: Any = None
+    """The one view layer to be rendered. The compositor then has no other scene rendered."""
+    camera: Any = None
+    """Takes the place of the scene's camera and of its markers'."""
+
+
+def request_for(scene: Any, rendering: set[int]) -> Request:
+    """As its render starts, within those of the scenes that have these `session_uid`s."""
+    if rendering:
+        return Request(_active_layer(scene), _strip_camera(scene, rendering))
+    windows = (window for manager in bpy.data.window_managers for window in manager.windows)
+    running: list[Any] = [x for window in windows for x in window.modal_operators if x]
+    names = [x.properties.layer for x in running if x.bl_idname == "RENDER_OT_render"]
+    layer = scene.view_layers.get(names[0]) if names else None
+    camera = bpy.data.objects.get(_local_camera.pop()) if _local_camera else None
+    return Request(layer or _active_layer(scene), camera)
+
+
+def note_viewport(space: Any) -> None:
+    """For the render that the key just pressed is about to start."""
+    _local_camera[:] = [space.camera.name] if space.use_local_camera and space.camera else []
+    bpy.app.timers.register(_forget_unless_rendering)
+
+
+def _forget_unless_rendering() -> None:
+    if not bpy.app.is_job_running("RENDER"):
+        _local_camera.clear()
+
+
+def _active_layer(scene: Any) -> Any:
+    if not scene.render.use_single_layer:
+        return None
+    return bpy.context.view_layer if bpy.context.scene == scene else survey.first_layer(scene)
+
+
+def _strip_camera(scene: Any, rendering: set[int]) -> Any:
+    for edit in [other for other in bpy.data.scenes if other.session_uid in rendering]:
+        for strip in survey.scene_strips(edit):
+            if (
+                strip.scene == scene
+                and strip.left_handle <= edit.frame_current < strip.right_handle
+            ):
+                return strip.scene_camera
+    return None

@@ -29,7 +29,7 @@ NO_DEPTH = 1e10
 class Inputs:
     """The scenes that a group reads."""
 
-    output: Any
+    viewer: Any
     scene: Any
     layer: str
     splats: Any
@@ -82,7 +82,7 @@ def build(group: Any, plan: Plan, inputs: Inputs) -> None:
 def _composite(
     group: Any, plan: Plan, inputs: Inputs, picture: Value, ours: dict[str, Value]
 ) -> dict[str, Value]:
-    blend = Blend(group, plan.display, inputs.output)
+    blend = Blend(group, plan.display, inputs.viewer)
     total = Layer.of(ours[passes.TOTAL])
     world = _world(group, plan, inputs, picture)
     if plan.meshes:

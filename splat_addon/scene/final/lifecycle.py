@@ -30,8 +30,8 @@ def _begin(scene: Any) -> None:
     if not _rendering:
         notices.told.clear()
         cleanup.sweep()
-    request = _rendering[scene.session_uid] = request_for(scene, set(_rendering))
-    setup.prepare(scene, request.layer)
+    request = _rendering[scene.session_uid] = request_for(scene, _rendering)
+    setup.prepare(scene, request)
     for helper in setup.active_helpers(scene):
         job = setup.jobs[helper.session_uid]
         if request.camera and job.scene == scene:
@@ -83,7 +83,7 @@ def _on_render_init(scene: Any, *_: object) -> None:
 def _on_render_pre(scene: Any, *_: object) -> None:
     if merger := setup.mergers.get(scene.session_uid):
         merger.start_frame()
-    if layer := _rendering.get(scene.session_uid, Request()).layer:
+    if layer := _rendering.get(scene.session_uid, Request(scene)).layer:
         main_thread.run(partial(_render_helpers, scene, layer), PREPARE_PATIENCE)
 
 
@@ -95,7 +95,7 @@ def _on_render_stats(text: str, *_: object) -> None:
     if text == "Compositing" and not studios and len(_rendering) == len(setup.jobs) == 1:
         (job,) = setup.jobs.values()
         if sum(layer.use for layer in job.output.view_layers) == 1:
-            _rendering[job.output.session_uid] = Request(job.view_layer)
+            _rendering[job.output.session_uid] = Request(job.viewer, job.view_layer)
             _render_helpers(job.output, job.view_layer)
 
 

@@ -53,7 +53,10 @@ def split(
     """The front and back parts of a `picture` rendered on transparent film."""
     *heights, holdout, _ = ours[passes.STAND_INS].channels
     holdout_depth, pane_depth = (NOTHING - height for height in heights)
-    depth = _or_else(depth.math("LOGARITHM", depth, 2).at_most(holdout_depth), pane_depth)
+    depth = depth.math("LOGARITHM", depth, 2).at_most(holdout_depth)
+    if plan.spotty:
+        depth = _or_else(depth, depth.least_within(SPREAD).greatest_within(SPREAD))
+    depth = _or_else(depth, pane_depth)
     if passes.INSIDE in ours:
         depth = ours[passes.INSIDE].alpha.mix(NOTHING, depth)
     filled = depth

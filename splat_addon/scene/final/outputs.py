@@ -10,7 +10,7 @@ def add_nodes(scene: Any) -> list[Any]:
     """Our nodes in the compositor of a scene with scans."""
     roots = compositors.ensure(scene)
     for ours, wired in setup.connect(scene, roots, survey.scans_by_scene()).items():
-        setup.build(ours, scene, wired)
+        setup.build(ours, scene, scene, wired)
     return [node for tree in wiring.nested(roots) for node in tree.nodes if wiring.is_ours(node)]
 
 

@@ -49,6 +49,8 @@ class Plan:
     """Only a border is rendered, and the rest of the frame is empty."""
     fog: bool
     """The world has a volume, which covers pixels that no mesh does."""
+    spotty: bool
+    """The depth pass may have gaps, where the one ray that made it was scattered by a volume."""
     engine_depth: bool
     """The engine's depth pass is used. Else our own rough one must do."""
 
@@ -70,8 +72,10 @@ class Plan:
         )
 
 
-def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) -> Plan:
-    """For a view layer of `scene`, on its way into the picture of the scene `output`."""
+def make_plan(
+    output: Any, viewer: Any, scene: Any, view_layer: Any, passes: frozenset[str]
+) -> Plan:
+    """For a view layer of `scene`, in the picture of the scene `output`, as `viewer` shows it."""
     objects = list(survey.rendered_objects(scene, view_layer))
     meshes = any(map(survey.may_hide_splats, objects))
     backdrop: Backdrop | Color = Backdrop.CLEAR
@@ -94,12 +98,13 @@ def make_plan(output: Any, scene: Any, view_layer: Any, passes: frozenset[str]) 
     return Plan(
         meshes,
         backdrop,
-        _display(output, scene),
+        _display(viewer, scene),
         blurred,
         passes,
         holdouts,
         padded=output.render.use_border and not output.render.use_crop_to_border,
         fog=meshes and has_fog(scene, view_layer),
+        spotty=meshes and scene.render.engine == "CYCLES",
         engine_depth=meshes and _has_depth_pass(scene.render.engine),
     )
 
@@ -132,12 +137,12 @@ def _has_depth_pass(engine: str) -> bool:
     return not (mesa and int(mesa[1]) < 24 and gpu.platform.backend_type_get() == "VULKAN")
 
 
-def _display(output: Any, scene: Any) -> Display:
-    settings = output.render.image_settings
+def _display(viewer: Any, scene: Any) -> Display:
+    settings = viewer.render.image_settings
     overridden = settings.color_management == "OVERRIDE" and not settings.has_linear_colorspace
-    view = (settings if overridden else output).view_settings
+    view = (settings if overridden else viewer).view_settings
     if scene_settings(scene).as_light or view.view_transform == "False Color":
         return Display()
-    if output.animation_data is not None and not overridden:
+    if viewer.animation_data is not None and not overridden:
         return Display(view.view_transform, view.look, None, None)
     return Display(view.view_transform, view.look, view.exposure, view.gamma)

@@ -18,7 +18,7 @@ from ...render.source import glsl
 from ..gather import draws_splats
 from ..visibility import visible_instances
 from .materials import HOLDOUT, SMOKE, Surface, surface_of
-from .survey import first_layer
+from .survey import is_holdout, is_indirect
 
 # Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
 MOST_INSTANCES = 50_000
@@ -65,6 +65,8 @@ class Pieces:
         for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
             if obj.type not in TYPES or not (obj.visible_camera and owner.visible_camera):
                 continue
+            if is_indirect(owner, depsgraph) and self._engine == "CYCLES":
+                continue
             materials = [slot.material for slot in obj.material_slots] or [None]
             materials = [self._override] if self._override else materials
             holdout = is_holdout(obj, depsgraph) or is_holdout(owner, depsgraph)
@@ -95,13 +97,6 @@ class Pieces:
 
 def _may_deform(obj: Any) -> bool:
     return bool(obj.modifiers or obj.data.shape_keys or obj.parent_type == "ARMATURE")
-
-
-def is_holdout(obj: Any, depsgraph: Any) -> bool:
-    """By its own setting or by a collection's."""
-    scene = depsgraph.scene.original
-    layers = [first_layer(shown) for shown in (scene, scene.background_set) if shown]
-    return bool(obj.is_holdout or any(obj.original.holdout_get(view_layer=x) for x in layers))
 
 
 def depths(placed: list[Placed], camera: Camera) -> Floats:

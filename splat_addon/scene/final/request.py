@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from . import survey
+from . import compositors, survey
 
 _local_camera: list[str] = []
 """The name of the Local Camera of the viewport over which F12 has just been pressed."""
@@ -13,22 +13,27 @@ _local_camera: list[str] = []
 
 @dataclass(frozen=True)
 class Request:
+    viewer: Any
+    """The scene whose view transform shows the picture: for a strip, the one with the sequencer."""
     layer: Any = None
     """The one view layer to be rendered. The compositor then has no other scene rendered."""
     camera: Any = None
     """Takes the place of the scene's camera and of its markers'."""
 
 
-def request_for(scene: Any, rendering: set[int]) -> Request:
-    """As its render starts, within those of the scenes that have these `session_uid`s."""
-    if rendering:
-        return Request(_active_layer(scene), _strip_camera(scene, rendering))
+def request_for(scene: Any, rendering: dict[int, Request]) -> Request:
+    """As its render starts, within those of other scenes, which are given by `session_uid`."""
+    for outer in rendering.values():
+        # The sequencer asks a scene that has no compositor for its first layer alone.
+        composited = scene.render.use_compositing and compositors.trees(scene)
+        layer = _active_layer(scene) if composited else survey.first_layer(scene)
+        return Request(outer.viewer, layer, _strip_camera(scene, set(rendering)))
     windows = (window for manager in bpy.data.window_managers for window in manager.windows)
     running: list[Any] = [x for window in windows for x in window.modal_operators if x]
     names = [x.properties.layer for x in running if x.bl_idname == "RENDER_OT_render"]
     layer = scene.view_layers.get(names[0]) if names else None
     camera = bpy.data.objects.get(_local_camera.pop()) if _local_camera else None
-    return Request(layer or _active_layer(scene), camera)
+    return Request(scene, layer or _active_layer(scene), camera)
 
 
 def note_viewport(space: Any) -> None:

@@ -13,6 +13,7 @@ from .loans import lend, repay
 from .nodes import add_render_layers
 from .owned import Role, has_role, mark, with_role
 from .plan import Backdrop, Plan, make_plan
+from .request import Request
 
 # Custom properties, saved in .blend files: a group's scenes, and a mark on a view layer.
 SCENE, SPLATS, WORLD = "splats_scene", "splats_helper", "splats_world"
@@ -25,6 +26,8 @@ class Job:
 
     output: Any
     """The scene being rendered, which sets the picture's size."""
+    viewer: Any
+    """The scene whose view transform shows it."""
     scene: Any
     view_layer: Any
     plan: Plan
@@ -66,21 +69,20 @@ def connect(output: Any, roots: list[Any], scans: dict[Any, list[Any]]) -> dict[
     return found
 
 
-def build(ours: Any, output: Any, wired: Wired) -> Job:
+def build(ours: Any, output: Any, viewer: Any, wired: Wired) -> Job:
     """Fills a group with the nodes for what its view layer holds now."""
     used = frozenset().union(*map(wiring.passes_in_use, wired.nodes))
-    plan = make_plan(output, wired.scene, wired.view_layer, used)
-    job = Job(output, wired.scene, wired.view_layer, plan)
+    plan = make_plan(output, viewer, wired.scene, wired.view_layer, used)
+    job = Job(output, viewer, wired.scene, wired.view_layer, plan)
     _build(ours, job)
     return job
 
 
-def prepare(output: Any, only: Any = None) -> None:
-    """For a render of all view layers, or `only` of that one."""
-    scans = survey.scans_by_scene()
+def prepare(output: Any, request: Request) -> None:
+    scans, only = survey.scans_by_scene(), request.layer
     for strip in survey.scene_strips(output):
         # Its own render starts too late: one without a compositor is then already bound to a layer.
-        if strip.scene in scans:
+        if strip.scene in scans and strip.scene.render.use_compositing:
             compositors.ensure(strip.scene)
     if output.render.use_compositing and (output.is_editable or compositors.trees(output)):
         roots = compositors.ensure(output, only) if output in scans else compositors.trees(output)
@@ -91,7 +93,7 @@ def prepare(output: Any, only: Any = None) -> None:
     wired = connect(output, roots, scans)
     if output in scans and multilayer.is_wanted(output):
         wired = _connect_for_saving(output, roots, scans, only)
-    found = {ours: build(ours, output, x) for ours, x in wired.items() if x.is_used}
+    found = {ours: build(ours, output, request.viewer, x) for ours, x in wired.items() if x.is_used}
     if wired and not found:
         notices.tell("The compositor uses no output of the Splats node, so it shows no splats.")
     if only is None and _skip_engine(output, roots, list(found.values())):
@@ -172,10 +174,10 @@ def _build(ours: Any, job: Job) -> None:
     if plan.engine_depth and not view_layer.use_pass_z:
         view_layer.use_pass_z = view_layer[ADDED_DEPTH] = True
         built.pop(ours.session_uid, None)
-    purpose = plan, job.output.session_uid, view_layer.name, job.scene.render.engine
+    purpose = plan, job.viewer.session_uid, view_layer.name, job.scene.render.engine
     if built.get(ours.session_uid) != purpose:
         helpers.offer_passes(ours[SPLATS], passes.extra_passes(plan))
-        inputs = group.Inputs(job.output, job.scene, view_layer.name, ours[SPLATS], ours.get(WORLD))
+        inputs = group.Inputs(job.viewer, job.scene, view_layer.name, ours[SPLATS], ours.get(WORLD))
         group.build(ours, plan, inputs)
         built[ours.session_uid] = purpose
 

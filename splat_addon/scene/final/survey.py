@@ -59,6 +59,21 @@ def may_hide_splats(obj: Any) -> bool:
     return obj.type not in UNSEEN and not object_settings(obj).enabled
 
 
+def is_holdout(obj: Any, depsgraph: Any) -> bool:
+    """By its own setting or by a collection's, for an object in a helper's depsgraph."""
+    return bool(obj.is_holdout) or _in_layer(obj.original.holdout_get, depsgraph)
+
+
+def is_indirect(obj: Any, depsgraph: Any) -> bool:
+    """Whether a collection keeps it from the camera."""
+    return _in_layer(obj.original.indirect_only_get, depsgraph)
+
+
+def _in_layer(flag: Any, depsgraph: Any) -> bool:
+    scene = depsgraph.scene.original
+    return any(flag(view_layer=first_layer(x)) for x in (scene, scene.background_set) if x)
+
+
 def _is_users(modifier: Any) -> bool:
     return not has_role(getattr(modifier, "node_group", None), Role.HIDER)
 

@@ -292,6 +292,19 @@ def test_a_scene_strip(scene):
     assert psnr(shoot(edit), expected(CLOUD, side)) > 48
 
 
+@pytest.mark.parametrize("compositing", [False, True])
+def test_a_strips_scan_keeps_its_colours_under_the_edits_view(scene, compositing):
+    stage(scene).view_settings.view_transform = "AgX"
+    scene.render.use_compositing = compositing
+    add_upright(CLOUD)
+    add_far_card()
+    edit = stage(bpy.data.scenes.new("Edit"))
+    edit.view_layers[0].update()
+    edit.sequence_editor_create().strips.new_scene("Shot", scene, 1, 1)
+    assert psnr(shoot(edit), PICTURE) > 48
+    assert scene.render.use_compositing == compositing
+
+
 def test_a_viewports_local_camera_serves_one_render(scene, viewport):
     stage(scene)
     add_upright(CLOUD)
@@ -372,7 +385,7 @@ def test_a_file_saved_in_mid_render_gets_its_settings_back(scene, tmp_path):
     add_far_card()
     shoot()
     before = state(scene)
-    setup.prepare(scene)
+    setup.prepare(scene, request.Request(scene))
     assert scene.render.film_transparent
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "busy.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "busy.blend"))

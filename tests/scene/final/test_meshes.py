@@ -219,6 +219,34 @@ def test_fog_round_a_mesh_is_not_taken_for_the_mesh(scene):
     assert picture[32, 48, 1] < 0.2
 
 
+def test_a_mesh_in_thick_fog_has_no_gaps(scene):
+    tree = stage(scene, CYCLES).world.node_tree
+    fog = tree.nodes.new("ShaderNodeVolumeScatter")
+    fog.inputs["Density"].default_value = 0.2
+    tree.links.new(fog.outputs[0], tree.nodes["World Output"].inputs["Volume"])
+    add_upright(sheet((0, 1, 0)))
+    add_card(RED, (0, 0, -1))
+    assert shoot()[MIDDLE][..., 1].max() < 0.3
+
+
+@pytest.mark.parametrize("first", [False, True])
+@pytest.mark.parametrize("switch", ["holdout", "indirect_only"])
+def test_a_collections_switches_act_on_its_scans(scene, switch, first):
+    stage(scene, CYCLES).render.film_transparent = True
+    add_upright(sheet(GREEN, z=1))
+    scan, collection = add_upright(sheet(RED, half=0.5)), bpy.data.collections.new("Switched")
+    scene.collection.children.link(collection)
+    scene.collection.objects.unlink(scan)
+    collection.objects.link(scan)
+    layer = scene.view_layers[0] if first else scene.view_layers.new("Second")
+    setattr(layer.layer_collection.children[0], switch, True)
+    bpy.context.window.view_layer, scene.render.use_single_layer = layer, not first
+    picture = shoot()
+    assert np.allclose(picture[32, 90], (*GREEN, 1), atol=0.01)
+    assert np.allclose(picture[32, 48, 3], switch != "holdout", atol=0.01)
+    assert switch == "holdout" or np.allclose(picture[32, 48, :3], GREEN, atol=0.01)
+
+
 def test_an_override_material_makes_glass_opaque(scene):
     stage(scene, CYCLES)
     add_upright(sheet(GREEN))

@@ -10,7 +10,11 @@ class SplatFileError(SplatError):
 
 
 class DeviceError(SplatError):
-    """There is no usable GPU, or its driver refuses a shader."""
+    """There is no usable GPU."""
+
+
+class ShaderError(DeviceError):
+    """The driver refuses a shader or runs it wrongly. Another way of drawing may still work."""
 
 
 class CapacityError(DeviceError):

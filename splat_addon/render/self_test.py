@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..cloud import SH_C0, Cloud, Floats
-from ..errors import CapacityError, DeviceError
+from ..errors import ShaderError
 from .camera import Camera
 from .collection import Collection, Instance
 from .data import SplatData
@@ -33,14 +33,12 @@ def fault(device: Device, path: Path, settings: Settings) -> str | None:
             with device.lock:
                 _try(device, path, settings)
             verdicts[path] = None
-        except CapacityError:
-            raise
-        except DeviceError as error:
+        except ShaderError as error:
             verdicts[path] = str(error)
     return verdicts[path]
 
 
-def condemn(device: Device, path: Path, error: DeviceError) -> None:
+def condemn(device: Device, path: Path, error: ShaderError) -> None:
     """Records that a path which passed its trial has failed since."""
     _verdicts[device][path] = str(error)
 
@@ -57,7 +55,7 @@ def _try(device: Device, path: Path, settings: Settings) -> None:
     projection, order = project_and_sort(scratch, collection, camera, 24, path)
     rasterize(scratch, path.rasterizer, projection, order, picture)
     if not np.allclose(picture.color.read()[::_SPACING, ::_SPACING, :3], expected, atol=0.02):
-        raise DeviceError("the driver sorts or draws wrongly")
+        raise ShaderError("the driver sorts or draws wrongly")
 
 
 def _scene() -> tuple[Cloud, Floats]:

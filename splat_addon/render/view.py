@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..errors import CapacityError, DeviceError
+from ..errors import ShaderError
 from .camera import Camera
 from .collection import Collection
 from .frame import project_and_sort, rasterize
@@ -69,9 +69,7 @@ class View:
                 try:
                     self._draw(self._picture, *wanted)
                     self._shown = wanted
-                except CapacityError:
-                    raise
-                except DeviceError as error:
+                except ShaderError as error:
                     condemn(device, self.path, error)
         self.frames += 1
         return self._picture

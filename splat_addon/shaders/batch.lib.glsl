@@ -111,8 +111,18 @@ PixelPair blend_batch(PixelPair before, uint count)
 {
   PixelPair pair = before;
   for (uint word = 0u; word * 32u < count && pair.light.x + pair.light.y > 0.0; word++) {
-    for (uint waiting = ballot_voters(own_patch(), word); waiting != 0u; waiting &= waiting - 1u) {
-      pair = blend_splat(pair, word * 32u + uint(findLSB(waiting)));
+    uint first = word * 32u;
+    uint waiting = ballot_voters(own_patch(), word);
+    while (waiting != 0u) {
+      pair = blend_splat(pair, first + uint(findLSB(waiting)));
+      waiting &= waiting - 1u;
+      // Two in a row, with no branch between them, wait for their reads together.
+      uint after = waiting & (waiting - 1u);
+      if (after != 0u) {
+        pair = blend_splat(pair, first + uint(findLSB(waiting)));
+        pair = blend_splat(pair, first + uint(findLSB(after)));
+        waiting = after & (after - 1u);
+      }
     }
   }
   return pair;

@@ -24,6 +24,9 @@
 WORKGROUP uint picked[256];
 // The number of the last batch after which some pixel could still change.
 WORKGROUP uint last_open_batch;
+// The tile, its first partial, and how many it must add. Kept here while the splats are blended,
+// they take no registers, and so more workgroups run at once.
+WORKGROUP uvec4 destination;
 
 // Fills `picked` from the entries that start at `first`. Returns how many it picked.
 uint pick(uint first, uint end, uvec2 cell)
@@ -74,12 +77,11 @@ PixelPair blend_entries(PixelPair before, uvec2 tile, uint start, uint end)
   return pair;
 }
 
-// Where the left one of this thread's pixels is kept for one segment. The right one is 256 on.
+// A partial tile is 256 left pixels and then 256 right ones. Each segment has one for every tile.
 uint partial_at(uint segment, uvec2 tile_in_bin)
 {
   uvec2 tiles = uvec2(u_tiles_per_bin);
-  uint partial = (segment * tiles.y + tile_in_bin.y) * tiles.x + tile_in_bin.x;
-  return partial * 512u + gl_LocalInvocationIndex;
+  return ((segment * tiles.y + tile_in_bin.y) * tiles.x + tile_in_bin.x) * 512u;
 }
 
 PixelPair add_partial(PixelPair before, uint at)
@@ -96,6 +98,45 @@ PixelPair add_partial(PixelPair before, uint at)
 uvec2 first_tile(uvec2 bin)
 {
   return first_cell(bin) * uvec2(u_tiles_per_cell);
+}
+
+bool is_in_picture(ivec2 pixel)
+{
+  return all(lessThan(pixel, u_size));
+}
+
+PixelPair begin_pair(uvec2 tile)
+{
+  ivec2 left = ivec2(tile * TILE + own_position());
+  ivec2 right = left + ivec2(1, 0);
+  PixelPair pair;
+  pair.position = vec2(own_position());
+  pair.limits = vec2(depth_limit(left), depth_limit(right));
+  pair.light = vec2(is_in_picture(left) ? 1.0 : 0.0, is_in_picture(right) ? 1.0 : 0.0);
+  pair.left = pixel_begin();
+  pair.right = pixel_begin();
+  return pair;
+}
+
+void store_pair(PixelPair blended, bool is_segment)
+{
+  PixelPair pair = blended;
+  uint at = destination.z + gl_LocalInvocationIndex;
+  if (is_segment) {
+    partials_store(at, encode_partial(pair.left, pair.light.x));
+    partials_store(at + 256u, encode_partial(pair.right, pair.light.y));
+    return;
+  }
+  for (uint segment = 0u; segment < destination.w; segment++) {
+    pair = add_partial(pair, at + partial_at(segment, uvec2(0u)));
+  }
+  ivec2 left = ivec2(destination.xy * TILE + uvec2(pair.position));
+  if (is_in_picture(left)) {
+    pixel_store(left, pair.left, 1.0 - pair.light.x);
+  }
+  if (is_in_picture(left + ivec2(1, 0))) {
+    pixel_store(left + ivec2(1, 0), pair.right, 1.0 - pair.light.y);
+  }
 }
 
 void main()
@@ -123,32 +164,10 @@ void main()
   if (list.w > 0u) {
     end = is_segment ? min(start + summary.z, end) : start;
   }
-
-  ivec2 left = ivec2(tile * TILE + own_position());
-  ivec2 right = left + ivec2(1, 0);
-  bool has_left = all(lessThan(left, u_size));
-  bool has_right = all(lessThan(right, u_size));
-  PixelPair pair;
-  pair.position = vec2(own_position());
-  pair.limits = vec2(depth_limit(left), depth_limit(right));
-  pair.light = vec2(has_left ? 1.0 : 0.0, has_right ? 1.0 : 0.0);
-  pair.left = pixel_begin();
-  pair.right = pixel_begin();
-  pair = blend_entries(pair, tile, start, end);
-
-  if (is_segment) {
-    uint at = partial_at(gl_WorkGroupID.y, tile - first_tile(bin));
-    partials_store(at, encode_partial(pair.left, pair.light.x));
-    partials_store(at + 256u, encode_partial(pair.right, pair.light.y));
-    return;
+  if (gl_LocalInvocationIndex == 0u) {
+    uint segment = is_segment ? gl_WorkGroupID.y : list.z;
+    destination = uvec4(tile, partial_at(segment, tile - first_tile(bin)), list.w);
   }
-  for (uint segment = list.z; segment < list.z + list.w; segment++) {
-    pair = add_partial(pair, partial_at(segment, tile - first_tile(bin)));
-  }
-  if (has_left) {
-    pixel_store(left, pair.left, 1.0 - pair.light.x);
-  }
-  if (has_right) {
-    pixel_store(right, pair.right, 1.0 - pair.light.y);
-  }
+  barrier();
+  store_pair(blend_entries(begin_pair(tile), tile, start, end), is_segment);
 }

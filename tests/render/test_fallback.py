@@ -1,6 +1,8 @@
 """Drivers that refuse shaders or run them wrongly, and scenes that are too large."""
 
 import gc
+import re
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -99,6 +101,29 @@ def test_too_many_splats_are_refused_with_both_numbers(any_device, camera):
 def test_too_large_a_picture_is_refused_with_both_numbers(any_device, camera):
     with pytest.raises(CapacityError, match=f"100,000 pixels.*{any_device.largest_image:,}"):
         Renderer(any_device).view().draw(Collection([]), replace(camera, size=(100_000, 8)))
+
+
+EXHAUST = """
+import resource, sys
+from splat_addon.errors import CapacityError
+from splat_addon.render.devices.choose import open_device
+device = open_device(sys.argv[1])
+device.finish()
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 200_000_000, -1))
+try:
+    held = [device.buffer("uvec4", 8_000_000) for _ in range(4)]
+except CapacityError as error:
+    print(error)
+"""
+
+
+def test_running_out_of_memory_is_an_error_with_both_numbers(any_device, request):
+    if not any_device.is_software or "OpenGL" in any_device.name:
+        pytest.skip("only a software Vulkan driver can be made to report a lack of memory")
+    command = [sys.executable, "-c", EXHAUST, "wgpu" if "wgpu" in any_device.name else "blender"]
+    output = subprocess.check_output(command, cwd=request.config.rootpath, text=True, timeout=60)
+    assert re.search(r"out of memory: the splats hold \d+ MB and need 128 MB more", output)
 
 
 def test_without_wgpu_the_error_says_how_to_get_it(monkeypatch):

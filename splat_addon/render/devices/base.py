@@ -197,7 +197,7 @@ class Device(ABC):
 
     @abstractmethod
     def _compile(self, first: Stage, second: Stage | None, mode: str) -> Any:
-        """Raises DeviceError if the driver refuses."""
+        """Raises ShaderError if the driver refuses."""
 
     @abstractmethod
     def _buffer(self, kind: str, length: int, data: Floats | None) -> Buffer:

@@ -4,7 +4,7 @@ from typing import Any
 
 import gpu
 
-from ...errors import DeviceError
+from ...errors import ShaderError
 from ..source import Resource, Stage
 from .base import CHANNELS, CONSTANT_ROWS, GROUP_SIZE, MAP_IN_COMPUTE, QUAD_CORNER, Binding
 from .blender_memory import ELEMENT_IN_SQUARE, FORMATS, TEXEL_IN_ROW, TEXEL_IN_SQUARE
@@ -51,7 +51,7 @@ class Program:
         try:
             self.shader = gpu.shader.create_from_info(self._info)
         except Exception as error:  # Blender raises the base class
-            raise DeviceError(f"the driver cannot compile the {first.name} shader") from error
+            raise ShaderError(f"the driver cannot compile the {first.name} shader") from error
         # OpenGL drops the uniforms that a shader does not use, and Blender then refuses them.
         self._setters = [
             each for each in self._setters if each[0] != "uniform_int" or self._has_uniform(each[1])

@@ -61,10 +61,12 @@ class WgpuDevice(Device):
         return self._most_bytes // (4 * CHANNELS[kind])
 
     def _buffer(self, kind: str, length: int, data: Floats | None) -> WgpuBuffer:
-        return WgpuBuffer(self._gpu, kind, length, data)
+        with _allocating():
+            return WgpuBuffer(self._gpu, kind, length, data)
 
     def _image(self, size: tuple[int, int], pixel_format: str, data: Floats | None) -> WgpuImage:
-        return WgpuImage(self._gpu, size, pixel_format, data)
+        with _allocating():
+            return WgpuImage(self._gpu, size, pixel_format, data)
 
     def _compile(self, first: Stage, second: Stage | None, mode: str) -> Program:
         return Program(self._gpu, first, second, mode)
@@ -93,3 +95,12 @@ class WgpuDevice(Device):
         yield commands
         commands.end()
         self._gpu.queue.submit([encoder.finish()])
+
+
+@contextmanager
+def _allocating() -> Iterator[None]:
+    """wgpu reports a lack of memory as a validation error. Sizes have been checked before."""
+    try:
+        yield
+    except wgpu.GPUError as error:
+        raise MemoryError from error

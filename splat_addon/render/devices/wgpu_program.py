@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import wgpu
 
-from ...errors import DeviceError
+from ...errors import ShaderError
 from ..source import SHADERS, Resource, Stage, glsl
 from .base import BLOCK, CONSTANT_ROWS, GROUP_SIZE, MAP_IN_COMPUTE, QUAD_CORNER
 from .wgpu_memory import FORMATS
@@ -50,7 +50,7 @@ class Program:
         try:
             self.pipeline = self._quads(first, second) if second else self._compute(first, mode)
         except wgpu.GPUError as error:
-            raise DeviceError(f"wgpu cannot compile the {first.name} shader") from error
+            raise ShaderError(f"wgpu cannot compile the {first.name} shader") from error
 
     def bind_group(self, bindings: dict[str, Any]) -> Any:
         for row, (_, name) in zip(self._values, self._uniforms, strict=False):
@@ -73,7 +73,7 @@ class Program:
         """WGSL for a kernel whose threads work together. Its bindings are all buffers."""
         file = f"wgsl/{stage.name}.wgsl"
         if not (SHADERS / file).exists():
-            raise DeviceError("wgpu has no tile rasteriser")
+            raise ShaderError("wgpu has no tile rasteriser")
         code = f"const BLOCK = {BLOCK}u;\n"
         code += f"@group(0) @binding(0) var<uniform> uniforms: array<vec4i, {len(self._values)}>;\n"
         for row, (_, name) in enumerate(self._uniforms):

@@ -73,7 +73,7 @@ def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
         motions = [pose.matrices[key] @ np.linalg.pinv(now.matrices[key]) for key in shared]
         travel += max(
             (
-                _typical(_pixels(pose.camera, points @ motion.T) - _pixels(now.camera, points))
+                _typical(to_pixels(pose.camera, points @ motion.T) - to_pixels(now.camera, points))
                 for motion in motions[:MOST_MOVERS] + motions[-1:]
             ),
             default=0,
@@ -83,7 +83,7 @@ def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
 
 def points_needed(points: Points, camera: Camera, lens: Lens) -> float:
     rim = lens.seen_from(camera, *lens.radii)
-    radius = _typical(_pixels(rim, points) - _pixels(camera, points)) / sqrt(2)
+    radius = _typical(to_pixels(rim, points) - to_pixels(camera, points)) / sqrt(2)
     return 0 if radius < SHARP else max(FEWEST_POINTS, np.pi * radius**2 / AREA_PER_POINT)
 
 
@@ -130,7 +130,7 @@ def _aperture(blades: int, rotation: float, count: int) -> Points:
     return whitened
 
 
-def _pixels(camera: Camera, points: Points) -> Points:
+def to_pixels(camera: Camera, points: Points) -> Points:
     view = (points[:, :3] - camera.eye) @ np.transpose(camera.axes)
     planar = view[:, :2] if camera.orthographic else view[:, :2] / view[:, 2:].clip(camera.near)
     pixels: Points = planar * camera.focal + camera.center

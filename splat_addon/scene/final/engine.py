@@ -1,10 +1,12 @@
 """The render engine of the helper scenes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...cloud.cloud import Floats
 from ...errors import SplatError
 from ...render.devices import Device
 from ...render.devices.blender import blender_device
@@ -48,12 +50,12 @@ class SplatEngine(bpy.types.RenderEngine):
     def _fill(self, depsgraph: Any, job: Job, uid: int) -> None:
         if uid not in studios:
             studios[uid] = Studio(device_for(job.scene))
-        # A tile would be copied into the whole result. One pixel gets that allocated, to be filled.
-        self.end_result(self.begin_result(0, 0, 1, 1))
-        result: Any = self.get_result()
-        for name, pixels in Shot(self, depsgraph, job, studios[uid]).passes():
-            flat = np.ascontiguousarray(pixels, np.float32).ravel()
-            result.layers[0].passes[name].rect.foreach_set(flat)
+        shot = Shot(self, depsgraph, job, studios[uid])
+        # Ending a tile allocates the whole result, which is then filled without another copy.
+        tile = self.begin_result(*shot.tile)
+        _store(tile, shot.tile_passes())
+        self.end_result(tile)
+        _store(self.get_result(), shot.passes())
         if notice := studios[uid].renderer.notice:
             notices.tell(notice)
 
@@ -62,3 +64,9 @@ def device_for(scene: Any) -> Device:
     if scene_settings(scene).render_device == "WGPU":
         return wgpu_device()
     return blender_device()
+
+
+def _store(result: Any, passes: Iterator[tuple[str, Floats]]) -> None:
+    for name, pixels in passes:
+        flat = np.ascontiguousarray(pixels, np.float32).ravel()
+        result.layers[0].passes[name].rect.foreach_set(flat)

@@ -75,10 +75,9 @@ def _add_clear(meshes: Meshes, clear: list[Placed], camera: Camera) -> None:
 
 def layer_passes(device: Device, meshes: Meshes, layers: Layers) -> Iterator[tuple[str, Floats]]:
     """Bottom row first."""
-    first, second, third, total = (front.color for front in layers.fronts)
+    first, second, third, _ = (front.color for front in layers.fronts)
     starts, ends = layers.spans()
-    images = {passes.TOTAL: total, passes.STARTS: starts, passes.ENDS: ends}
-    for name, image in (images | {passes.FRONTS[0]: first}).items():
+    for name, image in {passes.STARTS: starts, passes.ENDS: ends, passes.FRONTS[0]: first}.items():
         yield name, read(device, image)
     before, behind = read(device, second), read(device, third)
     through = None

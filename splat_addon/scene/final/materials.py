@@ -69,6 +69,11 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
     return _scaled(shader.inputs["Color"].default_value, strength)
 
 
+def displaces(material: Any, engine: str) -> bool:
+    output = material and material.displacement_method != "BUMP" and _output(material, engine)
+    return bool(output and output.inputs["Displacement"].is_linked)
+
+
 def has_fog(scene: Any, view_layer: Any) -> bool:
     world, engine = view_layer.world_override or scene.world, scene.render.engine
     output = world and engine != "BLENDER_WORKBENCH" and _output(world, engine)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
+from itertools import product
 from typing import Any
 
 import gpu
@@ -17,14 +17,16 @@ from ...render.layers import FAR
 from ...render.source import glsl
 from ..gather import draws_splats
 from ..visibility import visible_instances
-from .materials import HOLDOUT, SMOKE, Surface, surface_of
-from .survey import is_holdout, is_indirect
+from .materials import HOLDOUT, SMOKE, Surface, displaces, surface_of
+from .survey import UNSEEN, is_holdout, is_indirect
 
 # Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
 MOST_INSTANCES = 50_000
 MOST_FACES = 2_000_000
 
 TYPES = ("MESH", "CURVES", "VOLUME")
+AS_MESHES = {"CURVE", "FONT", "META", "SURFACE"}
+"""What is seen of these comes as a mesh instance."""
 _SIDES = [(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 5, 4), (3, 2, 6, 7), (0, 3, 7, 4), (1, 2, 6, 5)]
 BOX = np.array(_SIDES, np.int32).take([0, 1, 2, 0, 2, 3], axis=1).reshape(-1, 3)
 """The triangles of an object's `bound_box`."""
@@ -36,6 +38,8 @@ class Piece:
 
     batch: gpu.types.GPUBatch
     surface: Surface
+    corners: Floats
+    """(8, 4): of a box round them."""
 
 
 type Placed = tuple[Piece, Matrix]
@@ -52,6 +56,8 @@ class Pieces:
         self._time: float | None = None
         self._placed: list[Placed] = []
         self._faces = 0
+        self.complete = True
+        """Whether the engine has nothing to show outside the pieces' boxes."""
 
     def at(self, time: float) -> list[Placed]:
         """`time` names the one that the depsgraph is at."""
@@ -62,10 +68,16 @@ class Pieces:
     def _walk(self) -> Iterator[Placed]:
         depsgraph, self._faces = self._depsgraph, 0
         seen: dict[object, list[Piece]] = {}
-        for entry, obj, owner in islice(visible_instances(depsgraph, None), MOST_INSTANCES):
-            if obj.type not in TYPES or not (obj.visible_camera and owner.visible_camera):
+        for number, (entry, obj, owner) in enumerate(visible_instances(depsgraph, None)):
+            if number == MOST_INSTANCES:
+                self.complete = False
+                break
+            self.complete &= not obj.particle_systems
+            if not self._shows(obj, owner):
                 continue
-            if is_indirect(owner, depsgraph) and self._engine == "CYCLES":
+            if obj.type not in TYPES:
+                empty = obj.type == "POINTCLOUD" and not obj.data.points
+                self.complete &= empty or obj.type in UNSEEN | AS_MESHES or draws_splats(obj)
                 continue
             materials = [slot.material for slot in obj.material_slots] or [None]
             materials = [self._override] if self._override else materials
@@ -77,16 +89,28 @@ class Pieces:
                 seen[key] = self._read(obj, materials, holdout, name if rigid else None)
             yield from ((piece, entry.matrix_world.copy()) for piece in seen[key])
 
+    def _shows(self, obj: Any, owner: Any) -> bool:
+        if self._engine == "BLENDER_WORKBENCH":  # it ignores ray visibility
+            return bool(obj.type != "LIGHT")
+        indirect = self._engine == "CYCLES" and is_indirect(owner, self._depsgraph)
+        return bool(obj.visible_camera and owner.visible_camera and not indirect)
+
     def _read(self, obj: Any, materials: Any, holdout: bool, name: object) -> list[Piece]:
+        self.complete &= obj.type == "MESH" and not any(
+            displaces(x, self._engine) for x in materials
+        )
         if obj.type == "CURVES":
             return _strands(obj.data)
         if obj.type == "VOLUME":
             corners = np.array(obj.bound_box, np.float32)
-            return [Piece(_batch(corners, corners, BOX), SMOKE)]
+            return [_piece(corners, corners, BOX, SMOKE)]
         surfaces = [HOLDOUT if holdout else surface_of(x, self._engine) for x in materials]
         faces = self._faces + len(obj.data.polygons)
         plain = not any(surface.clear or surface.holdout for surface in surfaces)
-        if draws_splats(obj) or (plain and faces > MOST_FACES):
+        if draws_splats(obj):
+            return []
+        if plain and faces > MOST_FACES:
+            self.complete = False
             return []
         self._faces = faces
         pieces = self._rigid.get(name) or _pieces(obj.data, surfaces)
@@ -172,7 +196,7 @@ def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:
             batch = points[vertices], _read(mesh.corner_normals, "vector", np.float32, 3), chosen
         else:  # only glass needs normals
             batch = points, points, vertices[chosen]
-        pieces += [Piece(_batch(*batch), surface)] if len(chosen) else []
+        pieces += [_piece(*batch, surface)] if len(chosen) else []
     return pieces
 
 
@@ -183,10 +207,10 @@ def _strands(curves: Any) -> list[Piece]:
     ends = _read(curves.curve_offset_data, "value", np.int32, 1)[1:, 0] - 1
     starts = np.delete(np.arange(len(points), dtype=np.int32), ends)
     lines = np.column_stack([starts, starts + 1])
-    return [Piece(_batch(points, points, lines), Surface())] if len(lines) else []
+    return [_piece(points, points, lines, Surface())] if len(lines) else []
 
 
-def _batch(positions: Any, normals: Any, elements: Any) -> gpu.types.GPUBatch:
+def _piece(positions: Any, normals: Any, elements: Any, surface: Surface) -> Piece:
     layout = gpu.types.GPUVertFormat()
     for name in ("position", "normal"):
         layout.attr_add(id=name, comp_type="F32", len=3, fetch_mode="FLOAT")
@@ -195,7 +219,9 @@ def _batch(positions: Any, normals: Any, elements: Any) -> gpu.types.GPUBatch:
     vertices.attr_fill("normal", normals)
     kind: Any = "TRIS" if elements.shape[1] == 3 else "LINES"
     indices = gpu.types.GPUIndexBuf(type=kind, seq=elements)
-    return gpu.types.GPUBatch(type=kind, buf=vertices, elem=indices)
+    ranges = [(along.min(), along.max()) for along in positions.T]
+    corners = np.array(list(product(*ranges, [1])), np.float32)
+    return Piece(gpu.types.GPUBatch(type=kind, buf=vertices, elem=indices), surface, corners)
 
 
 def _read(items: Any, member: str, dtype: Any, width: int) -> Any:

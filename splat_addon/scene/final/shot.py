@@ -16,6 +16,7 @@ from ..gather import Gatherer, render_settings
 from ..settings import scene_settings
 from . import blur, passes
 from .darkroom import develop, read
+from .extent import Extent, extent_of
 from .layering import layer_passes, survey_meshes
 from .plan import Backdrop
 from .raster import Pieces
@@ -41,16 +42,39 @@ class Shot:
         sums = job.plan.meshes or job.plan.needs_sums or self._timeline.blurs
         self._settings = render_settings(job.scene, passes=sums)
         self._most_samples = scene_settings(job.scene).blur_samples
-        self._override = job.view_layer.material_override
+        self._pieces = Pieces(depsgraph, job.scene.render.engine, job.view_layer.material_override)
+        self._extent = self._find_extent()
+
+    @property
+    def tile(self) -> tuple[int, int, int, int]:
+        """Left, bottom, width and height of what `tile_passes` cover."""
+        left, top, width, height = self._extent or (0, 0, 1, 1)
+        return left, self._timeline.camera.size[1] - top - height, width, height
+
+    def tile_passes(self) -> Iterator[tuple[str, Floats]]:
+        """The layers, if meshes are in only a part of the picture."""
+        if self._extent:
+            yield from self._in_layers(self._timeline.camera.cropped(*self._extent))
 
     def passes(self) -> Iterator[tuple[str, Floats]]:
         """One at a time, to need little memory. Each is (height, width, 4), bottom row first."""
         try:
-            yield from self._in_layers() if self._plan.meshes else self._whole()
+            if self._plan.meshes and not self._extent:
+                yield from self._in_layers(self._timeline.camera)
+            else:
+                yield from self._whole()
         finally:
             self._timeline.go_to(0)
         if passes.INSIDE in passes.extra_passes(self._plan):
             yield passes.INSIDE, np.ones((*self._timeline.camera.size[::-1], 4), np.float32)
+
+    def _find_extent(self) -> Extent | None:
+        plan, timeline = self._plan, self._timeline
+        if not plan.meshes or plan.blurred or plan.fog or timeline.blurs:
+            return None
+        placed = self._pieces.at(0)
+        known = self._pieces.complete and not timeline.render.use_freestyle
+        return extent_of(placed, timeline.camera) if known else None
 
     def _whole(self) -> Iterator[tuple[str, Floats]]:
         plan, device = self._plan, self._studio.device
@@ -67,26 +91,27 @@ class Shot:
         if plan.needs_sums:
             yield passes.SUMS, read(device, sums)
 
-    def _in_layers(self) -> Iterator[tuple[str, Floats]]:
+    def _in_layers(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
         plan, timeline, device = self._plan, self._timeline, self._studio.device
-        pieces = Pieces(timeline.depsgraph, timeline.render.engine, self._override)
-        meshes = survey_meshes(pieces.at(0), timeline.camera, plan.engine_depth)
+        meshes = survey_meshes(self._pieces.at(0), camera, plan.engine_depth)
         if plan.blurred:
-            swept = sweep(timeline, pieces)
+            swept = sweep(timeline, self._pieces)
             yield passes.MIXES, swept.mixes[::-1]
             if meshes.glass is not None:
                 meshes.glass = np.minimum(meshes.glass, swept.glass)
             timeline.go_to(0)
-        size = timeline.camera.size
+        size = camera.size
         surface = device.image(size, "R32F", meshes.surface)
         glass = surface if meshes.glass is None else device.image(size, "R32F", meshes.glass)
-        draw = partial(self._draw, timeline.camera)
+        draw = partial(self._draw, camera)
         layers = Layers(device, draw, surface, glass, exact=not timeline.blurs)
         if timeline.blurs:
             layers.fronts = self._expose([*layers.cuts, None])
         yield from layer_passes(device, meshes, layers)
-        if plan.needs_sums:
-            yield passes.SUMS, read(device, layers.fronts[-1].sums)
+        if not self._extent:
+            yield passes.TOTAL, read(device, layers.fronts[-1].color)
+            if plan.needs_sums:
+                yield passes.SUMS, read(device, layers.fronts[-1].sums)
 
     def _expose(self, limits: list[Limits | None]) -> list[Drawn]:
         """The mean colour and sums before each limit, over the lens and the shutter."""

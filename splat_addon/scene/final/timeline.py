@@ -64,7 +64,8 @@ class Timeline:
 
     def _gather(self) -> Collection:
         """With the Holdout and Indirect Only switches of the view layer's collections."""
-        depsgraph, shown, held = self.depsgraph, [], {}
+        depsgraph, held = self.depsgraph, {}
+        shown: list[bool] = []
         switches: dict[object, tuple[bool, bool]] = {}
         for entry, name, source in self._gatherer.walk(depsgraph, None):
             if source is None:

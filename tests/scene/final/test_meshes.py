@@ -22,6 +22,9 @@ from stills import (
     stage,
 )
 
+from splat_addon.scene.final import shot
+from splat_addon.scene.final.extent import extent_of
+
 GREEN = (0.1, 0.3, 0.1)
 RED = (0.3, 0.02, 0.02)
 CLOUD = random_cloud(500, size=0.1)
@@ -245,6 +248,23 @@ def test_a_collections_switches_act_on_its_scans(scene, switch, first):
     assert np.allclose(picture[32, 90], (*GREEN, 1), atol=0.01)
     assert np.allclose(picture[32, 48, 3], switch != "holdout", atol=0.01)
     assert switch == "holdout" or np.allclose(picture[32, 48, :3], GREEN, atol=0.01)
+
+
+@pytest.mark.parametrize("case", ["corner", "out of view", "glass", "border"])
+def test_layers_only_round_the_meshes_give_the_same(scene, monkeypatch, case):
+    render = stage(scene, world=(0.5, 0.5, 0.5)).render
+    render.resolution_percentage, render.use_border = 200, case == "border"
+    render.border_min_x, render.border_min_y = 0.3, 0.2
+    add_upright(CLOUD)
+    card = add_card(RED, (9 if case == "out of view" else 0.5, -0.4, 0), 0.5, (0.7, 0.3, 0))
+    card.active_material.diffuse_color[3] = 0.5 if case == "glass" else 1
+    card.visible_camera = case != "corner"  # Workbench shows it all the same
+    found = []
+    monkeypatch.setattr(shot, "extent_of", lambda *x: found.append(extent_of(*x)) or found[0])
+    cropped = shoot()
+    assert found[0].width < 96
+    found[0] = None
+    assert psnr(cropped, shoot()) > 60
 
 
 def test_an_override_material_makes_glass_opaque(scene):

@@ -18,6 +18,7 @@ from .setup import Job, jobs
 from .shot import Shot, Studio
 
 BRAKE_PATIENCE = 5
+NOT_FOR_USERS = "Choose EEVEE, Cycles or Workbench: all render splats."
 
 studios: dict[int, Studio] = {}
 """By the helper's `session_uid`, for the length of a render."""
@@ -36,8 +37,7 @@ class SplatEngine(bpy.types.RenderEngine):
         helper = depsgraph.scene.original
         job = jobs.get(helper.session_uid)
         if job is None:
-            if not has_role(helper, Role.TEMPORARY):
-                self.report({"ERROR"}, "Choose EEVEE, Cycles or Workbench: all render splats.")
+            self.report({"ERROR"}, NOT_FOR_USERS)
             return
         try:
             self._fill(depsgraph, job, helper.session_uid)
@@ -58,6 +58,17 @@ class SplatEngine(bpy.types.RenderEngine):
         _store(self.get_result(), shot.passes())
         if notice := studios[uid].renderer.notice:
             notices.tell(notice)
+
+
+class IdleEngine(bpy.types.RenderEngine):
+    """For the brake. If the last engine takes a GPU context, a background script is left none."""
+
+    bl_idname = helpers.IDLE_ENGINE
+    bl_label = "Splats (internal, idle)"
+
+    def render(self, depsgraph: Any) -> None:  # type: ignore[override]
+        if not has_role(depsgraph.scene.original, Role.TEMPORARY):
+            self.report({"ERROR"}, NOT_FOR_USERS)
 
 
 def device_for(scene: Any) -> Device:

@@ -52,10 +52,10 @@ class Exr:
             part.channels[f"{name}.{letter}"] = plane
             part.types[f"{name}.{letter}"] = model.types[like] if len(planes) > 1 else "float"
 
-    def save(self) -> None:
-        """The old file stays whole until the new one is."""
+    def save(self, quality: int) -> None:
+        """With Blender's `quality`, for DWA. The old file stays whole until the new one is."""
         draft = self._path.with_name(f".{self._path.name}.part")
-        specs = tuple(map(self._spec, self._parts))
+        specs = tuple(self._spec(part, quality) for part in self._parts)
         file = self._oiio.ImageOutput.create("exr")
         try:
             self._check(file.open(str(draft), specs), file)
@@ -70,12 +70,14 @@ class Exr:
             file.close()
             draft.unlink(missing_ok=True)
 
-    def _spec(self, part: Part) -> Any:
+    def _spec(self, part: Part, quality: int) -> Any:
         spec = part.spec
         spec.nchannels, spec.channelnames = len(part.channels), tuple(part.channels)
         spec.set_format("float")
         spec.channelformats = tuple(self._oiio.TypeDesc(str(x)) for x in part.types.values())
         spec.alpha_channel = spec.z_channel = -1
+        if (codec := spec.getattribute("compression")) in ("dwaa", "dwab"):
+            spec.attribute("compression", f"{codec}:{max(1, round(4.5 * (100 - quality)))}")
         for name in ("oiio:subimagename", "openexr:chunkCount"):
             spec.erase_attribute(name)
         return spec

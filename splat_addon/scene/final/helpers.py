@@ -12,6 +12,7 @@ from .owned import ROLE, Role, mark, with_role
 from .survey import first_layer
 
 ENGINE = "SPLATS"
+IDLE_ENGINE = "SPLATS_IDLE"
 NAME = "~Splats (internal)"
 """It sorts last, since scripts take `bpy.data.scenes[0]` for the user's."""
 PASSES = "splats_passes"
@@ -56,7 +57,7 @@ def new_helper() -> Any:
 def new_brake(output: Any) -> Any:
     """An empty scene to be rendered last. An engine cannot cancel a render, but this can."""
     brake = mark(new_helper(), Role.TEMPORARY)
-    brake.view_layers[0].use = True
+    brake.render.engine, brake.view_layers[0].use = IDLE_ENGINE, True
     brake.camera = output.camera or next((x for x in bpy.data.objects if x.type == "CAMERA"), None)
     return brake
 

@@ -11,7 +11,7 @@ from ..hooks import add_classes, add_handler
 from ..settings import object_settings, scene_settings
 from . import cleanup, group, helpers, main_thread, notices, setup
 from .camera import check_camera
-from .engine import SplatEngine, device_for, studios
+from .engine import IdleEngine, SplatEngine, device_for, studios
 from .owned import Role, has_role, with_role
 from .raster import mesh_shader
 from .request import Request, request_for
@@ -82,9 +82,18 @@ def _on_render_init(scene: Any, *_: object) -> None:
 
 def _on_render_pre(scene: Any, *_: object) -> None:
     if merger := setup.mergers.get(scene.session_uid):
-        merger.start_frame()
+        merger.start_frame(scene)
     if layer := _rendering.get(scene.session_uid, Request(scene)).layer:
         main_thread.run(partial(_render_helpers, scene, layer), PREPARE_PATIENCE)
+
+
+def _on_frame_change(helper: Any, *_: object) -> None:
+    """A script's handler may have given the scene another camera."""
+    job = setup.jobs.get(helper.session_uid)
+    if job is None or helper.timeline_markers or helper.camera in (None, job.scene.camera):
+        return
+    if job.scene.camera and not any(request.camera for request in _rendering.values()):
+        main_thread.run(partial(setattr, helper, "camera", job.scene.camera), PREPARE_PATIENCE)
 
 
 def _on_render_stats(text: str, *_: object) -> None:
@@ -156,11 +165,12 @@ def _on_disable() -> None:
 def register(undo: ExitStack) -> None:
     handlers = bpy.app.handlers
     main_thread.register(undo)
-    add_classes(undo, SplatEngine)
+    add_classes(undo, SplatEngine, IdleEngine)
     undo.callback(mesh_shader.cache_clear)
     undo.callback(_on_disable)
     add_handler(undo, handlers.render_init, _on_render_init)
     add_handler(undo, handlers.render_pre, _on_render_pre)
+    add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.render_stats, _on_render_stats)
     add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_post, _on_update)

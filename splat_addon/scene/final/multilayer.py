@@ -16,10 +16,13 @@ from .exr import Exr
 from .group import PASSES
 from .owned import Role, mark
 
+type Version = tuple[Path, int, int]
+"""A file, with its time and size."""
+
 CHANNELS = dict(zip(PASSES, ("RGBA", "Z", "X"), strict=True))
 ENGINES_OWN = "Without Splats"
 """The pass that keeps what the engine saved as Combined."""
-EXTENSION = "([.](exr|png|jpe?g|tiff?|tga|bmp|webp|hdr|dpx|cin))"
+EXTENSION = "([.](exr|png|jpe?g|tiff?|tga|bmp|webp|hdr|dpx|cin|avif|jp2))"
 """One that Blender replaces in the name of a still."""
 UNLIKELY = 987654
 """A frame number that is in no path."""
@@ -50,6 +53,7 @@ class Merger:
         """`nodes` are ours, by the name of their view layer."""
         self._folder = TemporaryDirectory(dir=bpy.app.tempdir or None)
         self._layers = list(nodes)
+        self._before: set[Version] = set()
         for index, node in enumerate(nodes.values()):
             output = mark(save_passes(node, self._folder.name, f"{index}_#"), Role.TEMPORARY)
             output.format.exr_codec = "NONE"
@@ -59,34 +63,39 @@ class Merger:
                 space = settings.linear_colorspace_settings.name
                 output.format.linear_colorspace_settings.name = space
 
-    def start_frame(self) -> None:
+    def start_frame(self, scene: Any) -> None:
+        self._before = _versions(scene.render)
         for saved in Path(self._folder.name).iterdir():
             saved.unlink()
 
     def merge(self, scene: Any) -> None:
-        """Into the frame that Blender has just written."""
-        path = _written(scene.render)
+        """Into the frame that Blender has just written. The sequencer's have nothing to merge."""
+        saved = list(Path(self._folder.name).iterdir())
+        if not saved:
+            return
         try:
-            frame = Exr(path)
-            for index, layer in enumerate(self._layers):
-                for saved in Path(self._folder.name).glob(f"{index}_*"):
-                    _merge(frame, layer, Exr(saved))
-            frame.save()
+            written = _versions(scene.render) - self._before
+            if not written:
+                raise FileNotFoundError(f"No new frame is at {scene.render.filepath}.")
+            frame = Exr(written.pop()[0])
+            for path in saved:
+                _merge(frame, self._layers[int(path.name.partition("_")[0])], Exr(path))
+            frame.save(scene.render.image_settings.quality)
         except OSError as error:
-            notices.tell(f"{path} has the splats in its Composite layer only: {error}")
+            notices.tell(f"The EXR has the splats in its Composite layer only. {error}")
 
     def close(self) -> None:
         self._folder.cleanup()
 
 
-def _written(render: Any) -> Path:
-    """Blender does not say whether it has written a still, whose name has no frame number."""
+def _versions(render: Any) -> set[Version]:
+    """Of the files that this frame may go to. Blender does not say whether it is a still."""
     hashes = ["", *re.findall("#+", Path(render.filepath).name)][-1]
     still = render.frame_path(frame=UNLIKELY).replace(str(UNLIKELY).zfill(len(hashes)), hashes)
     if render.use_file_extension:
         still = re.sub(f"{EXTENSION}?[.]exr$", ".exr", still, count=1, flags=re.IGNORECASE)
-    paths = Path(render.frame_path()), Path(still)
-    return max(paths, key=lambda path: path.stat().st_mtime_ns if path.exists() else 0)
+    paths = filter(Path.is_file, (Path(render.frame_path()), Path(still)))
+    return {(path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths}
 
 
 def _merge(frame: Exr, layer: str, ours: Exr) -> None:

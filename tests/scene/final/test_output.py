@@ -1,6 +1,7 @@
 """Passes, animations, videos, farms and playblasts."""
 
 import sys
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -25,6 +26,8 @@ from stills import (
     stage,
 )
 
+from splat_addon.bench.stage import add_camera
+from splat_addon.render import Camera
 from splat_addon.render.devices.blender import blender_device
 from splat_addon.render.devices.wgpu import wgpu_device
 from splat_addon.scene.final import notices
@@ -129,12 +132,29 @@ def test_blenders_own_multilayer_exr(scene, tmp_path, interleaved, compositing):
     assert not compositing or len(compositor(scene).nodes) == 3
 
 
+def test_a_lossy_multilayer_exr_keeps_its_quality(scene, tmp_path):
+    add_upright(CLOUD)
+    exact = shoot(stage(scene), linear=True)
+    as_multilayer(scene, tmp_path / "a")
+    settings, errors = scene.render.image_settings, []
+    settings.exr_codec = "DWAA"
+    for settings.quality in (90, 100):
+        bpy.ops.render.render(write_still=True)
+        color = rgba(read_channels(tmp_path / "a.exr"), "ViewLayer.Combined")
+        errors.append(np.abs(color - exact).mean())
+    assert errors[1] < errors[0] / 2
+
+
 @pytest.mark.parametrize("name", ["a", "a##b", "a.exr", "a.png", "{scene_name}.1"])
 def test_a_multilayer_still_by_any_name(scene, tmp_path, name):
     add_upright(CLOUD)
     as_multilayer(stage(scene), tmp_path / name)
-    bpy.ops.render.render(write_still=True)
-    (path,) = tmp_path.iterdir()
+    earlier = Path(scene.render.frame_path())
+    earlier.write_text("A frame of an earlier animation")
+    for _ in range(2):
+        bpy.ops.render.render(write_still=True)
+    assert earlier.read_text() == "A frame of an earlier animation"
+    (path,) = set(tmp_path.iterdir()) - {earlier}
     alpha = read_channels(path)["ViewLayer.Splat Color.A"]
     assert np.allclose(alpha, expected(CLOUD)[..., 3], atol=0.02)
 
@@ -181,6 +201,19 @@ def test_a_frame_handler_gets_the_users_scene(scene, tmp_path):
     finally:
         bpy.app.handlers.frame_change_pre.remove(move)
     assert psnr(frames[1], expected(CLOUD, matrix=np.eye(4) + np.eye(4, k=3))) > 50
+
+
+@pytest.mark.parametrize("event", ["render_pre", "frame_change_pre"])
+def test_a_handler_may_change_the_camera(scene, event):
+    stage(scene)
+    add_upright(CLOUD)
+    side = Camera.look_at((4, 0, 0), (0, 0, 0), (0, -1, 0), 50, CAMERA.size)
+    camera, handlers = add_camera(scene, side), getattr(bpy.app.handlers, event)
+    handlers.append(lambda *_: setattr(scene, "camera", camera))
+    try:
+        assert psnr(shoot(), expected(CLOUD, side)) > 50
+    finally:
+        handlers.pop()
 
 
 def test_frames_split_over_processes_equal_those_of_one_run(scene, tmp_path):
@@ -267,6 +300,7 @@ def in_viewport(scene, viewport):
 def test_playblast_still(scene):
     add_upright(CLOUD)
     add_card((0, 0, 0), size=9)
+    shoot()  # which must leave a background script its GPU context
     bpy.ops.splat.playblast()
     picture = np.reshape(bpy.data.images["Splat Preview"].pixels, (64, 96, 4))[::-1]
     assert psnr(picture, expected(CLOUD, limits=np.full((64, 96), 4))) > 45

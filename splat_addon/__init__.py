@@ -5,12 +5,12 @@ Blender is imported only on registration, so that the core and the command load 
 
 
 def register() -> None:
-    from . import registration
+    from .registration import register
 
-    registration.register()
+    register()
 
 
 def unregister() -> None:
-    from . import registration
+    from .registration import unregister
 
-    registration.unregister()
+    unregister()

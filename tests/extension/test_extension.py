@@ -48,4 +48,5 @@ def test_installs_and_draws_a_sog_with_its_own_wheels(tmp_path, request):
     camera = Camera.look_at((0, 0, -4), (0, 0, 0), (0, -1, 0), 50, (64, 64))
     expected = render([(formats.read(scan), np.eye(4))], camera)
     # Undoing the default view transform costs the most on saturated colours like these.
-    assert psnr(np.asarray(Image.open(tmp_path / "picture.png")) / 255, expected) > 28
+    for name in ("picture.png", "picture_wgpu.png"):
+        assert psnr(np.asarray(Image.open(tmp_path / name)) / 255, expected) > 28

@@ -31,10 +31,9 @@ scene.render.engine = "BLENDER_WORKBENCH"
 scene.render.resolution_x = scene.render.resolution_y = 64
 scene.render.filepath = str(folder / "picture.png")
 bpy.ops.render.render(write_still=True)
+scene.splats.render_device = "WGPU"
+scene.render.filepath = str(folder / "picture_wgpu.png")
+bpy.ops.render.render(write_still=True)
 
-import PIL  # noqa: E402
-import wgpu  # noqa: E402
-
-assert wgpu.gpu.enumerate_adapters_sync()
-(folder / "modules.json").write_text(json.dumps([PIL.__file__, wgpu.__file__]))
+(folder / "modules.json").write_text(json.dumps([sys.modules[x].__file__ for x in ("PIL", "wgpu")]))
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.splat_addon")

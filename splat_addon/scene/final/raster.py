@@ -15,6 +15,7 @@ from ...render import Camera
 from ...render.devices.blender_state import drawing
 from ...render.layers import FAR
 from ...render.source import glsl
+from ..batches import make_batch, read_rows
 from ..gather import draws_splats
 from ..visibility import visible_instances
 from .materials import HOLDOUT, SMOKE, Surface, displaces, surface_of
@@ -181,19 +182,23 @@ def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:
     triangles = mesh.loop_triangles
     if not triangles:
         return []
-    points = _read(mesh.attributes["position"].data, "vector", np.float32, 3)
-    vertices = _read(mesh.attributes[".corner_vert"].data, "value", np.int32, 1)[:, 0]
-    corners = _read(triangles, "loops", np.int32, 3)
+    points = read_rows(mesh.attributes["position"].data, "vector", np.float32, 3)
+    vertices = read_rows(mesh.attributes[".corner_vert"].data, "value", np.int32, 1)[:, 0]
+    corners = read_rows(triangles, "loops", np.int32, 3)
     kinds = list(dict.fromkeys(surfaces))
     kind_of = np.zeros(len(corners), int)
     if len(kinds) > 1:
-        slots = _read(triangles, "material_index", np.int32, 1)[:, 0]
+        slots = read_rows(triangles, "material_index", np.int32, 1)[:, 0]
         kind_of = np.take([kinds.index(surface) for surface in surfaces], slots, mode="clip")
     pieces = []
     for kind, surface in enumerate(kinds):
         chosen = corners[kind_of == kind]
         if surface.refracts:
-            batch = points[vertices], _read(mesh.corner_normals, "vector", np.float32, 3), chosen
+            batch = (
+                points[vertices],
+                read_rows(mesh.corner_normals, "vector", np.float32, 3),
+                chosen,
+            )
         else:  # only glass needs normals
             batch = points, points, vertices[chosen]
         pieces += [_piece(*batch, surface)] if len(chosen) else []
@@ -203,28 +208,14 @@ def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:
 def _strands(curves: Any) -> list[Piece]:
     if not 0 < len(curves.points) <= MOST_FACES:
         return []
-    points = _read(curves.attributes["position"].data, "vector", np.float32, 3)
-    ends = _read(curves.curve_offset_data, "value", np.int32, 1)[1:, 0] - 1
+    points = read_rows(curves.attributes["position"].data, "vector", np.float32, 3)
+    ends = read_rows(curves.curve_offset_data, "value", np.int32, 1)[1:, 0] - 1
     starts = np.delete(np.arange(len(points), dtype=np.int32), ends)
     lines = np.column_stack([starts, starts + 1])
     return [_piece(points, points, lines, Surface())] if len(lines) else []
 
 
 def _piece(positions: Any, normals: Any, elements: Any, surface: Surface) -> Piece:
-    layout = gpu.types.GPUVertFormat()
-    for name in ("position", "normal"):
-        layout.attr_add(id=name, comp_type="F32", len=3, fetch_mode="FLOAT")
-    vertices = gpu.types.GPUVertBuf(layout, len(positions))
-    vertices.attr_fill("position", positions)
-    vertices.attr_fill("normal", normals)
-    kind: Any = "TRIS" if elements.shape[1] == 3 else "LINES"
-    indices = gpu.types.GPUIndexBuf(type=kind, seq=elements)
     ranges = [(along.min(), along.max()) for along in positions.T]
     corners = np.array(list(product(*ranges, [1])), np.float32)
-    return Piece(gpu.types.GPUBatch(type=kind, buf=vertices, elem=indices), surface, corners)
-
-
-def _read(items: Any, member: str, dtype: Any, width: int) -> Any:
-    values = np.empty((len(items), width), dtype)
-    items.foreach_get(member, values.reshape(-1))
-    return values
+    return Piece(make_batch(elements, position=positions, normal=normals), surface, corners)

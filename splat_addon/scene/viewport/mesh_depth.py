@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...render.devices.blender_state import drawing
+from ..batches import make_batch, read_rows
 from ..changes import changes
 from ..visibility import visible_instances
 from .programs import compile_shader
@@ -54,13 +55,5 @@ class MeshDepth:
     def _batch(self, mesh: Any) -> gpu.types.GPUBatch | None:
         if not mesh.loop_triangles:
             return None
-        positions: Any = np.empty((len(mesh.vertices), 3), np.float32)
-        triangles: Any = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        mesh.vertices.foreach_get("co", positions.ravel())
-        mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-        layout: Any = gpu.types.GPUVertFormat()
-        layout.attr_add(id="position", comp_type="F32", len=3, fetch_mode="FLOAT")
-        vertices: Any = gpu.types.GPUVertBuf(layout, len(positions))
-        vertices.attr_fill("position", positions)
-        indices = gpu.types.GPUIndexBuf(type="TRIS", seq=triangles)
-        return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
+        triangles = read_rows(mesh.loop_triangles, "vertices", np.int32, 3)
+        return make_batch(triangles, position=read_rows(mesh.vertices, "co", np.float32, 3))

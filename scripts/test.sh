@@ -13,6 +13,20 @@ check() {
   "$@" || echo "$title" >>"$logs/failed"
 }
 
+# On Mesa 22's software Vulkan, Blender 5.3 crashes now and then as EEVEE starts, also
+# without the add-on. So those tests have their own process, which is started again if it aborts
+# or segfaults. A failed test is never tried again.
+eevee_on_vulkan() {
+  local status
+  for _ in 1 2 3 4; do
+    .venv/bin/python -m pytest -q -ra -k EEVEE
+    status=$?
+    ((status == 134 || status == 139)) || break
+    echo "Blender crashed with status $status."
+  done
+  return "$status"
+}
+
 second_lane() {
   check "ruff check" .venv/bin/ruff check
   check "ruff format" .venv/bin/ruff format --check
@@ -24,7 +38,8 @@ second_lane() {
 
 # Unlike a job started with &, a process substitution is stopped by Ctrl+C too.
 exec 3< <(second_lane >"$logs/second" 2>&1)
-check "pytest on Blender 5.3" .venv/bin/python -m pytest -q -ra
+check "pytest on Blender 5.3" .venv/bin/python -m pytest -q -ra -k "not EEVEE"
+check "pytest on Blender 5.3, in EEVEE" eevee_on_vulkan
 cat <&3
 cat "$logs/second"
 

@@ -83,11 +83,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _read(path: str, level: int) -> tuple[Cloud, Cloud | None]:
-    """The scan and its sky, as an import would bring them."""
-    cloud = formats.read(path, level if formats.describe(path).levels else 0)
+    cloud, sky = formats.read_with_environment(path, level)
     for notice in cloud.notices:
         print(f"{path}: {notice}", file=sys.stderr)
-    return cloud, formats.read_environment(path)
+    return cloud, sky
 
 
 def _numbered(path: Path, frame: int) -> Path:

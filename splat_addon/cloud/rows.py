@@ -40,10 +40,11 @@ def take(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
         # In any other mode, take() works on a copy of `out`.
         np.take(arrays[0], indices, axis=0, out=arrays[1], mode="clip")
 
-    in_parallel(copy, zip(_arrays(cloud), _arrays(taken), strict=True))
+    in_parallel(copy, zip(planes(cloud), planes(taken), strict=True))
     return replace(taken, antialiased=cloud.antialiased, notices=cloud.notices)
 
 
-def _arrays(cloud: Cloud) -> list[Floats]:
+def planes(cloud: Cloud) -> list[Floats]:
+    """Its arrays in the order of its fields, with one for each SH coefficient."""
     coefficients = cloud.sh.transpose(1, 0, 2)
     return [cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, *coefficients]

@@ -13,6 +13,10 @@ SLAB_ROWS = 16_384
 MAX_THREADS = 12
 
 
+def thread_count() -> int:
+    return min(os.process_cpu_count() or 1, MAX_THREADS)
+
+
 def slabs(count: int, rows: int = SLAB_ROWS) -> list[slice]:
     """Consecutive slices that cover `count` rows."""
     return [slice(start, min(start + rows, count)) for start in range(0, count, rows)]
@@ -23,5 +27,5 @@ def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
     NumPy's floating-point warnings are off, since splat data may hold any value.
     """
-    with ThreadPoolExecutor(min(os.process_cpu_count() or 1, MAX_THREADS)) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(np.errstate(all="ignore")(work), items))

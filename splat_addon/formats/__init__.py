@@ -17,7 +17,15 @@ from .recognize import recognize
 from .sog import Sog
 from .streamed_sog import StreamedSog
 
-__all__ = ["SUFFIXES", "Contents", "describe", "read", "read_environment", "write"]
+__all__ = [
+    "SUFFIXES",
+    "Contents",
+    "describe",
+    "read",
+    "read_environment",
+    "read_with_environment",
+    "write",
+]
 
 SUFFIXES = (".ply", ".sog", ".json", ".zip")
 """What to offer in a file browser. `read` itself goes by content."""
@@ -52,6 +60,15 @@ def read_environment(path: AnyPath) -> Cloud | None:
     """The sky and far ground that a streamed SOG shows around every level, if it has them."""
     with _blaming(path), recognize(Path(path)) as source:
         return source.read_environment() if isinstance(source, StreamedSog) else None
+
+
+def read_with_environment(
+    path: AnyPath, level: int = 0, environment: bool = True
+) -> tuple[Cloud, Cloud | None]:
+    """Any scan and its sky. The options are for a streamed SOG, and other files ignore them."""
+    if not describe(path).levels:
+        return read(path), None
+    return read(path, level), read_environment(path) if environment else None
 
 
 def describe(path: AnyPath) -> Contents:

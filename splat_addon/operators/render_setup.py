@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..scene.final import cleanup, outputs, request, survey
-from ..scene.hooks import add_classes
+from ..scene.hooks import add_classes, add_key
 from ..scene.settings import scene_settings
 
 if TYPE_CHECKING:
@@ -77,7 +77,4 @@ class SPLAT_OT_note_viewport(bpy.types.Operator):
 def register(undo: ExitStack) -> None:
     add_classes(undo, SPLAT_OT_add_render_setup, SPLAT_OT_remove_render_setup)
     add_classes(undo, SPLAT_OT_note_viewport)
-    manager: Any = bpy.context.window_manager
-    if keys := manager.keyconfigs.addon:  # there are none in the background
-        items = keys.keymaps.new(name="3D View", space_type="VIEW_3D").keymap_items
-        undo.callback(items.remove, items.new("splat.note_viewport", "F12", "PRESS", any=True))
+    add_key(undo, SPLAT_OT_note_viewport.bl_idname, "F12", "PRESS", any=True)

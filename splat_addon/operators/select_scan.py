@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ..scene.hooks import add_classes
+from ..scene.hooks import KEYMAP, add_classes, add_key
 from ..scene.importing import select_only
 from ..scene.picking import Ray, scan_along
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
 
-KEYMAP = "3D View"
 SOLID_TYPES = ("MESH", "POINTCLOUD")
 """What `scan_along` has already weighed against the splats."""
 
@@ -81,11 +80,5 @@ def _hits_a_wire(context: Any, x: int, y: int) -> bool:
 
 def register(undo: ExitStack) -> None:
     add_classes(undo, SPLAT_OT_select)
-    manager: Any = bpy.context.window_manager
-    if manager.keyconfigs.addon is None:  # as in the background
-        return
-    items = manager.keyconfigs.addon.keymaps.new(name=KEYMAP, space_type="VIEW_3D").keymap_items
     for button, value, shift in product(("LEFTMOUSE", "RIGHTMOUSE"), ("PRESS", "CLICK"), (0, 1)):
-        undo.callback(
-            items.remove, items.new(SPLAT_OT_select.bl_idname, button, value, shift=shift)
-        )
+        add_key(undo, SPLAT_OT_select.bl_idname, button, value, shift=shift)

@@ -1,6 +1,6 @@
 """Sorts and draws splats on a device. It knows nothing of Blender's scene."""
 
-from .camera import Camera
+from .camera import Camera, Rectangle
 from .collection import Collection, Instance, Look
 from .cpu_sort import shutdown
 from .data import SplatData
@@ -16,6 +16,7 @@ __all__ = [
     "Limits",
     "Look",
     "Picture",
+    "Rectangle",
     "Renderer",
     "Settings",
     "SplatData",

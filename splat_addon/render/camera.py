@@ -1,7 +1,7 @@
 """The camera as the shaders see it: x right, y down, z forward, and pixel centres at +0.5."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,15 @@ SENSOR_MM = 36.0
 JACOBIAN_MARGIN = 0.3
 
 type Row = tuple[float, float, float]
+
+
+class Rectangle(NamedTuple):
+    """Pixels, from the top left corner."""
+
+    left: int
+    top: int
+    width: int
+    height: int
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,13 @@
 The threads see only arrays, never the GPU or Blender.
 """
 
-import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud.threads import MAX_THREADS, in_parallel, slabs
+from ..cloud.threads import in_parallel, slabs, thread_count
 from .devices import Device
 from .devices.base import UPLOAD_GRAIN
 from .keys import invalid_key
@@ -52,7 +51,7 @@ def sort_keys(keys: NDArray[np.uint32], key_bits: int) -> NDArray[np.uint32]:
         pairs[rows, 1] = keys[rows]
 
     in_parallel(fill, slabs(len(keys), _SHORTEST_PART))
-    _sort_in_halves(numbers, min(os.process_cpu_count() or 1, MAX_THREADS))
+    _sort_in_halves(numbers, thread_count())
     return pairs[: numbers.searchsorted(np.uint64(invalid_key(key_bits) << 32)), 0]
 
 

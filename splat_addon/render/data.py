@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..cloud import Cloud, Floats
+from ..cloud.rows import planes, window
 from ..cloud.threads import in_parallel, slabs
 from .devices import Binding, Device
 from .devices.base import UPLOAD_GRAIN
@@ -29,12 +30,10 @@ class SplatData:
             self._pack(device, cloud)
 
     def _pack(self, device: Device, cloud: Cloud) -> None:
-        planes = [cloud.positions, cloud.scales, cloud.rotations, cloud.opacities]
-        planes += list(cloud.sh.swapaxes(0, 1))
         floats_per_splat = 11 + 3 * cloud.sh.shape[1]
         staging = np.zeros(_padded(min(self.count, SLAB) * floats_per_splat), np.float32)
         for rows in slabs(self.count, SLAB):
-            parts = [plane[rows] for plane in planes]
+            parts = planes(window(cloud, rows))
             ends = np.cumsum([part.size for part in parts])
             in_parallel(_copy, zip(np.split(staging, ends), parts, strict=False))
             self._pack_slab(device, staging[: _padded(ends[-1])], rows.start, len(parts[0]))

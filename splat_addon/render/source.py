@@ -21,8 +21,8 @@ _PRAGMA = re.compile(r"^#pragma (.+?)(?: if (\w+))?$", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 
 
-def glsl(*names: str) -> str:
-    """The files of `shaders/`, joined, with their includes expanded and without comments."""
+def glsl(file: str) -> str:
+    """A file of `shaders/`, with its includes expanded and without comments."""
     seen: set[str] = set()
 
     def expand(name: str) -> str:
@@ -32,7 +32,7 @@ def glsl(*names: str) -> str:
         text = _COMMENT.sub("", (SHADERS / name).read_text(encoding="utf-8"))
         return _INCLUDE.sub(lambda match: expand(match[1]), text)
 
-    return "\n".join(map(expand, names))
+    return expand(file)
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class Stage:
 
 
 @cache
-def stage(*names: str, defines: tuple[str, ...] = ()) -> Stage:
-    """One shader stage made of these files. A define is `NAME` or `NAME VALUE`."""
-    text = glsl(*names)
+def stage(file: str, *, defines: tuple[str, ...] = ()) -> Stage:
+    """The shader stage in a file. A define is `NAME` or `NAME VALUE`."""
+    text = glsl(file)
     pragmas = [line.split() for line, needs in _PRAGMA.findall(text) if needs in ("", *defines)]
     return Stage(
-        name=names[-1].partition(".")[0],
+        name=file.partition(".")[0],
         code="".join(f"#define {define}\n" for define in defines) + _PRAGMA.sub("", text),
         resources=tuple(Resource(*p) for p in pragmas if p[0] in ("read", "write", "modify")),
         uniforms=tuple((p[1], p[2]) for p in pragmas if p[0] == "uniform"),

@@ -6,6 +6,8 @@ from typing import Any
 
 import bpy
 
+KEYMAP = "3D View"
+
 
 def add_classes(undo: ExitStack, *classes: Any) -> None:
     for cls in classes:
@@ -33,6 +35,14 @@ def follow_viewports(undo: ExitStack, note: Callable[[Any], None]) -> None:
 def add_menu_item(undo: ExitStack, menu: Any, draw: Callable[..., None]) -> None:
     menu.append(draw)
     undo.callback(menu.remove, draw)
+
+
+def add_key(undo: ExitStack, operator: str, key: str, value: str, **modifiers: int) -> None:
+    """Binds an operator in the 3D viewport. There are no keymaps in the background."""
+    manager: Any = bpy.context.window_manager
+    if keys := manager.keyconfigs.addon:
+        items = keys.keymaps.new(name=KEYMAP, space_type="VIEW_3D").keymap_items
+        undo.callback(items.remove, items.new(operator, key, value, **modifiers))
 
 
 def add_property(undo: ExitStack, owner: type, name: str, group: Any) -> None:

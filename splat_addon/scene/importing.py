@@ -23,9 +23,7 @@ def import_scan(
 
     `level` and `environment` are for a streamed SOG, whose sky becomes a child of the scan.
     """
-    streamed = bool(formats.describe(path).levels)
-    cloud = formats.read(path, level if streamed else 0)
-    sky = formats.read_environment(path) if streamed and environment else None
+    cloud, sky = formats.read_with_environment(path, level, environment)
     obj = add_scan(context, cloud, scan_name(path))
     if sky is None:
         return obj, cloud.notices

@@ -54,9 +54,9 @@ def _texture(size: tuple[int, int], pixel_format: Any, data: Floats | None) -> g
         raise MemoryError from error
 
 
-def _pixels(texture: Any) -> NDArray[Any]:
-    # The buffer reports its strides reversed; in memory order it is right.
-    return np.asarray(texture.read()).ravel("K")
+def flat_pixels(buffer: Any) -> NDArray[Any]:
+    """Of what Blender has read back. It reports its strides reversed; memory order is right."""
+    return np.asarray(buffer).ravel("K")
 
 
 class BlenderBuffer(Buffer):
@@ -71,7 +71,7 @@ class BlenderBuffer(Buffer):
 
     def read(self, count: int) -> NDArray[np.uint32]:
         # Eight texels move as one item, which is several times faster.
-        runs = _pixels(self.texture).view("V32").reshape(-1, 8, self.texture.width // 8)
+        runs = flat_pixels(self.texture.read()).view("V32").reshape(-1, 8, self.texture.width // 8)
         return runs.swapaxes(1, 2).ravel().view(np.uint32)[:count]
 
     def fill(self, value: int) -> None:
@@ -84,7 +84,7 @@ class BlenderImage(Image):
         self.texture = _texture(size, pixel_format, data)
 
     def read(self) -> Floats:
-        return _pixels(self.texture).reshape(self.size[1], self.size[0], -1)
+        return flat_pixels(self.texture.read()).reshape(self.size[1], self.size[0], -1)
 
 
 class BlenderConstants(Constants):

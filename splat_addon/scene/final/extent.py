@@ -1,10 +1,8 @@
 """The part of the picture in which there may be meshes. Only there do splats need layers."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ...render import Camera
+from ...render import Camera, Rectangle
 from .blur import to_pixels
 from .raster import Placed
 
@@ -15,14 +13,7 @@ MOST_SHARE = 0.7
 """Of the picture. Beyond it, the extra draw of the whole costs more than cropping saves."""
 
 
-class Extent(NamedTuple):
-    left: int
-    top: int
-    width: int
-    height: int
-
-
-def extent_of(placed: list[Placed], camera: Camera) -> Extent | None:
+def extent_of(placed: list[Placed], camera: Camera) -> Rectangle | None:
     """At least one pixel; None if it is about all of the picture."""
     if len(placed) > MOST_PIECES:
         return None
@@ -43,4 +34,4 @@ def extent_of(placed: list[Placed], camera: Camera) -> Extent | None:
     sides = (np.ceil(np.minimum(high, size)).astype(int) - first).clip(1)
     if sides.prod() > MOST_SHARE * size.prod():
         return None
-    return Extent(*first.tolist(), *sides.tolist())
+    return Rectangle(*first.tolist(), *sides.tolist())

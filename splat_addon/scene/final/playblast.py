@@ -13,6 +13,7 @@ from mathutils import Matrix
 from ...cloud.cloud import Floats
 from ...render import Camera, Limits
 from ...render.devices.blender import blender_device
+from ...render.devices.blender_memory import flat_pixels
 from ..gather import render_settings
 from ..settings import scene_settings
 from .shot import Studio
@@ -117,10 +118,10 @@ class Playblast:
             color = target.read_color(0, 0, width, height, 4, 0, "UBYTE")
             depth = target.read_depth(0, 0, width, height)
         offscreen.free()
-        ndc = 2 * np.asarray(depth, float).ravel("K").reshape(height, width) - 1
+        ndc = 2 * flat_pixels(depth).astype(float).reshape(height, width) - 1
         (*_, a, b), (*_, c, d) = np.linalg.inv(np.array(projection, float))[2:]
         depths = np.where(ndc < 1, -(a * ndc + b) / np.maximum(c * ndc + d, 1e-20), np.inf)
-        colors = np.asarray(color).ravel("K").reshape(height, width, 4) / np.float32(255)
+        colors = flat_pixels(color).reshape(height, width, 4) / np.float32(255)
         return colors, depths.astype(np.float32)
 
 

@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from ...cloud.cloud import Floats
 from ...render import Camera
+from ...render.devices.blender_memory import flat_pixels
 from ...render.devices.blender_state import drawing
 from ...render.layers import FAR
 from ...render.source import glsl
@@ -157,7 +158,7 @@ def _draw(
             shader.uniform_float("range", (camera.near, camera.far, camera.orthographic, number))
             shader.uniform_float("view_from_object", view @ matrix)
             piece.batch.draw(shader)
-    return np.asarray(color.read()).ravel("K").reshape(size[1], size[0], -1)
+    return flat_pixels(color.read()).reshape(size[1], size[0], -1)
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...cloud.cloud import Floats
-from ...render import Camera, Limits, Picture, Renderer
+from ...render import Camera, Limits, Picture, Rectangle, Renderer
 from ...render.devices import Device
 from ...render.image_pass import Mean
 from ...render.layers import Drawn, Layers
@@ -16,7 +16,7 @@ from ..gather import Gatherer, render_settings
 from ..settings import scene_settings
 from . import blur, passes
 from .darkroom import develop, read
-from .extent import Extent, extent_of
+from .extent import extent_of
 from .layering import layer_passes, survey_meshes
 from .plan import Backdrop
 from .raster import Pieces
@@ -68,7 +68,7 @@ class Shot:
         if passes.INSIDE in passes.extra_passes(self._plan):
             yield passes.INSIDE, np.ones((*self._timeline.camera.size[::-1], 4), np.float32)
 
-    def _find_extent(self) -> Extent | None:
+    def _find_extent(self) -> Rectangle | None:
         plan, timeline = self._plan, self._timeline
         if not plan.meshes or plan.blurred or plan.fog or timeline.blurs:
             return None

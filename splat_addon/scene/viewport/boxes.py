@@ -1,13 +1,12 @@
 """Where on the screen bounding boxes meet, which is where splats and surfaces can."""
 
 from math import ceil, floor
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...cloud import Floats
-from ...render import Camera
+from ...render import Camera, Rectangle
 
 MOST_BOXES = 256
 """More of a kind are merged, so that a frame costs the same however many there are."""
@@ -15,15 +14,6 @@ MARGIN = 6
 """Pixels around a box, for antialiasing and the widest selection outline."""
 
 _CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)], bool)
-
-
-class Rectangle(NamedTuple):
-    """Pixels, from the top left corner."""
-
-    left: int
-    top: int
-    width: int
-    height: int
 
 
 def world_corners(bounds: ArrayLike, matrices: ArrayLike) -> Floats:

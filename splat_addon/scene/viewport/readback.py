@@ -5,9 +5,9 @@ from typing import Any
 import gpu
 import numpy as np
 
-from ...render import Limits
+from ...render import Limits, Rectangle
+from ...render.devices.blender_memory import flat_pixels
 from ...render.devices.blender_state import drawing
-from .boxes import Rectangle
 from .programs import ScreenPass
 
 type Framebuffer = gpu.types.GPUFrameBuffer
@@ -38,7 +38,7 @@ def read_overlays(source: Framebuffer, area: Rectangle, height: int) -> gpu.type
     """The sRGB bytes of each pixel as one whole number, red lowest, bottom row first."""
     pixels: Any = source.read_color(*_from_bottom(area, height), 4, 0, "UBYTE")
     # Textures upload only floats, which hold 24 bits exactly.
-    packed = np.asarray(pixels).ravel("K").view("<u4") & 0xFFFFFF
+    packed = flat_pixels(pixels).view("<u4") & 0xFFFFFF
     data: Any = packed.astype(np.float32)
     buffer = gpu.types.Buffer("FLOAT", len(data), data)
     return gpu.types.GPUTexture((area.width, area.height), format="R32F", data=buffer)

@@ -6,9 +6,8 @@ from typing import Any
 import gpu
 from mathutils import Vector
 
-from ...render import Camera, Limits, Picture
+from ...render import Camera, Limits, Picture, Rectangle
 from ...render.devices.blender_state import drawing
-from .boxes import Rectangle
 from .display import Display, Point
 from .programs import ScreenPass
 from .readback import Row

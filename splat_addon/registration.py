@@ -11,12 +11,12 @@ from .render.devices.blender import release_blender_device
 from .scene import cache, changes, mending, settings
 from .scene.final import lifecycle
 from .scene.viewport import regions
-from .ui import panels, render_panels
+from .ui import panels, render_panels, tools
 
 MODULES = (
     *(settings, changes, mending, cache, regions, lifecycle),
     *(import_scan, select_scan, render_setup, playblast),
-    *(panels, render_panels),
+    *(panels, render_panels, tools),
 )
 
 _registered: list[ExitStack] = []

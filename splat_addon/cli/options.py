@@ -6,10 +6,11 @@ import math
 import numpy as np
 
 from ..cloud import Floats
+from ..cloud.surface import bulk
 from ..errors import SplatError
 from ..render import Settings
 from ..render.devices.choose import DEVICES
-from ..render.shot import Shot, enclosing_sphere, framing_arm
+from ..render.shot import Shot, framing_arm
 
 
 def add_camera_options(parser: argparse.ArgumentParser) -> None:
@@ -56,7 +57,7 @@ def shot_from(args: argparse.Namespace, positions: Floats) -> Shot:
     """What the options leave open is chosen to frame these splats."""
     if not any(args.up):
         raise SplatError("--up must be a direction, not 0 0 0.")
-    middle, radius = enclosing_sphere(positions)
+    middle, radius = bulk(positions)
     target = middle if args.target is None else np.array(args.target)
     eye = args.eye or target + framing_arm(radius, args.up, args.lens, args.size)
     near = args.near or min(Shot.near, float(np.linalg.norm(target - eye)) / 4)

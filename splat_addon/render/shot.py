@@ -6,11 +6,7 @@ from math import atan, cos, hypot, radians, sin
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..cloud import Floats
 from .camera import SENSOR_MM, Camera
-
-FRAMED_SHARE = 0.95
-"""A framed scan has this share of its splats in view. The rest is mostly strays and sky."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +25,6 @@ class Shot:
         along = axis * (axis @ arm)
         eye = target + along + (arm - along) * cos(angle) + np.cross(axis, arm) * sin(angle)
         return Camera.look_at(eye, target, self.up, self.lens, self.size, self.near)
-
-
-def enclosing_sphere(positions: Floats) -> tuple[NDArray[np.float64], float]:
-    """The middle and the radius of the bulk of a scan."""
-    sample = positions[:: len(positions) // 100_000 + 1].astype(float)
-    tail = (1 - FRAMED_SHARE) / 2
-    middle = np.quantile(sample, [tail, 1 - tail], axis=0).mean(axis=0)
-    return middle, float(np.quantile(np.linalg.norm(sample - middle, axis=1), FRAMED_SHARE)) or 1.0
 
 
 def framing_arm(

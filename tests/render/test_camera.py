@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import random_cloud
 
+from splat_addon.cloud.surface import bulk
 from splat_addon.errors import SplatError
 from splat_addon.render import Camera
-from splat_addon.render.shot import Shot, enclosing_sphere, framing_arm
+from splat_addon.render.shot import Shot, framing_arm
 
 SIZE = 640, 480
 
@@ -68,7 +69,7 @@ def test_a_shot_turns_about_up_through_its_target():
 def test_framing_shows_the_bulk_and_ignores_strays(size, up):
     positions = random_cloud(2000).positions + np.float32(50)
     positions[:10] = 1e6
-    middle, radius = enclosing_sphere(positions)
+    middle, radius = bulk(positions)
     camera = Shot(middle + framing_arm(radius, up, 35, size), middle, up, 35, size).camera()
     pixels = to_pixels(camera, positions[10:])
     assert ((pixels > 0) & (pixels < size)).all(axis=1).mean() > 0.95

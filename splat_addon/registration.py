@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import bpy
 
-from .operators import import_scan, playblast, render_setup, select_scan
+from .operators import background, clicks, import_scan, playblast, render_setup, select_scan
 from .render import shutdown
 from .render.devices.blender import release_blender_device
 from .scene import cache, changes, mending, settings
@@ -15,7 +15,8 @@ from .ui import panels, render_panels, tools
 
 MODULES = (
     *(settings, changes, mending, cache, regions, lifecycle),
-    *(import_scan, select_scan, render_setup, playblast),
+    *(clicks,),
+    *(background, import_scan, select_scan, render_setup, playblast),
     *(panels, render_panels, tools),
 )
 

@@ -5,17 +5,18 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
-from ..scene.hooks import KEYMAP, add_classes, add_key
+from ..errors import SplatError
+from ..scene.hooks import add_classes, add_key
 from ..scene.importing import select_only
-from ..scene.picking import Ray, scan_along
+from ..scene.picking import pick_at
+from .keys import is_bound
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
 
 SOLID_TYPES = ("MESH", "POINTCLOUD")
-"""What `scan_along` has already weighed against the splats."""
+"""What a pick has already weighed against the splats."""
 
 
 class SPLAT_OT_select(bpy.types.Operator):
@@ -30,11 +31,13 @@ class SPLAT_OT_select(bpy.types.Operator):
         return bool(context.mode == "OBJECT" and context.region_data and bpy.data.pointclouds)
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
-        if not _is_select_click(context, event):
+        if not is_bound(context, event, "view3d.select"):
             return {"PASS_THROUGH"}
         x, y = event.mouse_region_x, event.mouse_region_y
-        rays = _ray(context, x + 0.5, y + 0.5), _ray(context, x + 1.5, y + 0.5)
-        scan = scan_along(context.evaluated_depsgraph_get(), context.space_data, *rays)
+        try:
+            scan = pick_at(context, x, y).scan()
+        except SplatError:  # the viewport reports why it cannot draw
+            scan = None
         if scan is None or scan.hide_select or _hits_a_wire(context, x, y):
             return {"PASS_THROUGH"}
         objects = context.view_layer.objects
@@ -44,21 +47,6 @@ class SPLAT_OT_select(bpy.types.Operator):
         else:
             select_only(context, [scan])
         return {"FINISHED"}
-
-
-def _is_select_click(context: Any, event: Any) -> bool:
-    """By the user's own keymap, which may select with either button, on press or on click."""
-    return any(
-        item.idname == "view3d.select" and item.active
-        for item in context.window_manager.keyconfigs.user.keymaps[KEYMAP].keymap_items
-        if (item.type, item.value, item.shift, item.ctrl, item.alt)
-        == (event.type, event.value, event.shift, False, False)
-    )
-
-
-def _ray(context: Any, x: float, y: float) -> Ray:
-    where = context.region, context.region_data, (x, y)
-    return Ray(region_2d_to_origin_3d(*where), region_2d_to_vector_3d(*where))
 
 
 def _hits_a_wire(context: Any, x: int, y: int) -> bool:

@@ -1,101 +1,151 @@
-"""Finds the scan that a pixel shows. Blender cannot, since it draws none of it."""
+"""Finds the scan and the surface that a pixel shows. Blender cannot, since it draws none of it.
 
-from collections import Counter
+The renderer draws that one pixel, so crops, effects and opacity count as they do in the picture.
+"""
+
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..cloud import Cloud
-from ..cloud.quaternions import to_matrices
-from . import storage
-from .cache import REACH
-from .gather import draws_splats
-from .settings import object_settings
+from ..render import Camera, Collection, Instance, Limits, Renderer
+from ..render.devices.blender import blender_device
+from .gather import Gatherer, Source, render_settings
 from .visibility import visible_instances
 
 LEAST_COVER = 0.5
 """Through thinner splats, a click goes to what is behind them."""
 MOST_SURFACES = 64
+NARROWINGS = 3
 
 
 class Ray(NamedTuple):
     origin: Vector
     direction: Vector
-    """Distances are in its lengths."""
+    """Of the length that makes distances along it view depths."""
+
+    def at(self, depth: float) -> Vector:
+        return self.origin + self.direction * depth
 
 
-def scan_along(
-    depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None, ray: Ray, beside: Ray
-) -> bpy.types.Object | None:
-    """The object whose splats give most to a ray. `beside` is that of the next pixel."""
-    end = _first_surface(depsgraph, space, ray)
-    clouds: dict[int, Cloud] = {}
-    hits = []
-    for entry, obj, owner in visible_instances(depsgraph, space):
-        if not draws_splats(obj, depsgraph.mode):
-            continue
+class Sums(NamedTuple):
+    """Over a pixel's splats, by the share that each has in it."""
+
+    depth: float = 0
+    masked: float = 0
+    holdout: float = 0
+    weight: float = 0
+
+
+class Pick:
+    """One pixel, from the top left, of a camera's picture. Scans not `among` these are left out."""
+
+    def __init__(
+        self,
+        depsgraph: Any,
+        space: bpy.types.SpaceView3D | None,
+        camera: Camera,
+        pixel: tuple[int, int],
+        among: Container[Any] | None = None,
+    ) -> None:
+        self._camera = camera.cropped(*pixel, 1, 1)
+        self._ray = _ray(self._camera)
+        self._settings = render_settings(depsgraph.scene, passes=True)
+        self._device = blender_device()
+        self._view = Renderer(self._device).view()
+        self._copies: defaultdict[Any, list[tuple[Source, Any]]] = defaultdict(list)
+        for entry, _, source in Gatherer(self._device).walk(depsgraph, space):
+            owner = (entry.parent or entry.object).original
+            if source and (among is None or owner in among) and self._may_meet(entry, source):
+                self._copies[owner].append((source, entry.matrix_world.copy()))
+        self._all = self._collection(masked=())
+        self._end, self._total = 0.0, Sums()
+        if self._copies:
+            self._end = _first_surface(depsgraph, space, self._ray, camera)
+            self._total = self._sums(self._all, self._end)
+
+    def scan(self) -> bpy.types.Object | None:
+        """The object whose splats give most to the pixel."""
+        if self._total.weight < LEAST_COVER:
+            return None
+        owners, weight = list(self._copies), self._total.weight
+        while half := len(owners) // 2:
+            first = self._sums(self._collection(owners[:half]), self._end).masked
+            wins = 2 * first > weight
+            owners, weight = (owners[:half], first) if wins else (owners[half:], weight - first)
+        found: bpy.types.Object = owners[0]
+        return found
+
+    def location(self) -> Vector | None:
+        """In the world. The mean depth would lie in the air between a veil and what is behind it,
+        so the splats are narrowed down to those round the median."""
+        if self._total.weight < LEAST_COVER:
+            return None
+        near, far = Sums(), self._total
+        depth = far.depth / far.weight
+        for _ in range(NARROWINGS):
+            before = self._sums(self._all, depth)
+            near, far = (before, far) if 2 * before.weight < self._total.weight else (near, before)
+            depth = (far.depth - near.depth) / (far.weight - near.weight)
+        return self._ray.at(depth)
+
+    def _may_meet(self, entry: Any, source: Source) -> bool:
+        """Whether the ray comes within twice the radius of the ball round the splats."""
+        box, reach = entry.object.bound_box, source.claim.upload.reach
         inverse = entry.matrix_world.inverted_safe()
-        own, other = (Ray(inverse @ o, inverse.to_3x3() @ d) for o, d in (ray, beside))
-        if not _passes_near(obj, own):
-            continue
-        if (key := obj.data.as_pointer()) not in clouds:
-            clouds[key] = storage.load(obj.data, highest_degree=0)
-        distances, alphas = _responses(clouds[key], own, other)
-        alphas *= object_settings(obj.original.evaluated_get(depsgraph)).opacity
-        hits += [(t, a, owner.original) for t, a in zip(distances, alphas, strict=True) if t < end]
-    weights: Counter[Any] = Counter()
-    clear = 1.0
-    for _, alpha, owner in sorted(hits, key=lambda hit: hit[0]):
-        weights[owner] += clear * alpha
-        clear *= 1 - alpha
-    return weights.most_common(1)[0][0] if 1 - clear >= LEAST_COVER else None
+        least, greatest = Vector(box[0]), Vector(box[6])
+        offset = (least + greatest) / 2 - inverse @ self._ray.origin
+        aside = offset - offset.project(inverse.to_3x3() @ self._ray.direction)
+        return not aside.length > (greatest - least).length + reach
+
+    def _collection(self, masked: Container[Any]) -> Collection:
+        return Collection(
+            (source.claim.upload.data, Instance(matrix, replace(source.look, mask=owner in masked)))
+            for owner, copies in self._copies.items()
+            for source, matrix in copies
+        )
+
+    def _sums(self, collection: Collection, end: float) -> Sums:
+        limits = Limits(self._device.image((1, 1), "R32F", np.full((1, 1), end, np.float32)))
+        picture = self._view.draw(collection, self._camera, self._settings, limits)
+        return Sums(*picture.passes.read().ravel().tolist())
 
 
-def _first_surface(depsgraph: Any, space: bpy.types.SpaceView3D | None, ray: Ray) -> float:
-    """The distance to it. Blender's ray also hits wire cages, and what this viewport hides."""
+def pick_at(context: Any, x: int, y: int, among: Container[Any] | None = None) -> Pick:
+    """For a place in the context's 3D region, from the bottom left."""
+    region, data = context.region, context.region_data
+    camera = Camera.from_gl(data.view_matrix, data.window_matrix, (region.width, region.height))
+    pixel = x, region.height - 1 - y
+    return Pick(context.evaluated_depsgraph_get(), context.space_data, camera, pixel, among)
+
+
+def _ray(camera: Camera) -> Ray:
+    """Through the middle of the first pixel."""
+    aside = Vector((0.5 - np.array(camera.center)) / camera.focal @ np.array(camera.axes[:2]))
+    eye, forward = Vector(camera.eye), Vector(camera.axes[2])
+    return Ray(eye + aside, forward) if camera.orthographic else Ray(eye, forward + aside)
+
+
+def _first_surface(
+    depsgraph: Any, space: bpy.types.SpaceView3D | None, ray: Ray, camera: Camera
+) -> float:
+    """Its depth. Blender's ray also hits wire cages, and what this viewport hides."""
     solid = {
         obj.original
         for _, obj, owner in visible_instances(depsgraph, space)
         if not {obj.display_type, owner.display_type} & {"WIRE", "BOUNDS"}
     }
-    start = ray.origin
+    depth = camera.near
     for _ in range(MOST_SURFACES):
-        found, place, _, _, obj, _ = depsgraph.scene.ray_cast(depsgraph, start, ray.direction)
+        found, place, *_, obj, _ = depsgraph.scene.ray_cast(depsgraph, ray.at(depth), ray.direction)
         if not found:
             break
-        distance: float = (place - ray.origin).length / ray.direction.length
+        depth = (place - ray.origin).dot(camera.axes[2])
         if obj.original in solid:
-            return distance
-        start = ray.origin + ray.direction * distance * (1 + 1e-5)
-    return np.inf
-
-
-def _passes_near(obj: Any, ray: Ray) -> bool:
-    """Whether the ray comes within twice the radius of the ball round the splats' centres."""
-    least, greatest = Vector(obj.bound_box[0]), Vector(obj.bound_box[6])
-    offset = (least + greatest) / 2 - ray.origin
-    diameter = (greatest - least).length
-    return diameter == 0 or (offset - offset.project(ray.direction)).length <= diameter
-
-
-@np.errstate(all="ignore")
-def _responses(cloud: Cloud, ray: Ray, beside: Ray) -> tuple[np.ndarray, np.ndarray]:
-    """The distance and alpha at which each splat on the ray peaks."""
-    origin, direction, next_origin, next_direction = np.array([*ray, *beside], np.float32)
-    offsets = cloud.positions - origin
-    along = offsets @ (direction / (direction @ direction))
-    # Drawing widens every splat by about half a pixel.
-    blur = np.linalg.norm(next_origin - origin) + along * np.linalg.norm(next_direction - direction)
-    aside = offsets - along[:, None] * direction
-    widths = np.einsum("ij,ij->i", cloud.scales, cloud.scales) + (blur / 2) ** 2
-    near = np.flatnonzero((np.einsum("ij,ij->i", aside, aside) < REACH**2 * widths) & (along > 0))
-
-    scales = np.hypot(cloud.scales[near], blur[near, None] / 2, dtype=float)
-    axes = to_matrices(cloud.rotations[near])
-    a, b = (np.vecmat(vector, axes) / scales for vector in (aside[near], direction))
-    squared_distances = (np.cross(a, b) ** 2).sum(1) / (b**2).sum(1)
-    alphas = cloud.opacities[near] * np.exp(-squared_distances / 2)
-    shown = alphas > 1 / 255
-    return along[near][shown], alphas[shown]
+            return depth
+        depth += 1e-5 * (depth - camera.near + place.length)
+    return camera.far

@@ -1,21 +1,27 @@
-"""Which scan a click lands on."""
+"""Which scan a click lands on, and where."""
+
+from dataclasses import replace
 
 import bpy
 import node_trees
 import numpy as np
+import pytest
 import reference
-from mathutils import Vector
+from stills import sheet
 
 from splat_addon.render import Camera
-from splat_addon.scene.picking import Ray, scan_along
+from splat_addon.scene.picking import Pick
 
-EYE = Vector((0, 0, 10))
+CAMERA = Camera.look_at((0, 0, 10), (0, 0, 0), (0, 1, 0), 18, (400, 400))
 
 
-def pick(x, y, step=0.005, space=None):
+def pick_pixel(pixel, camera=CAMERA, space=None, among=None):
+    return Pick(bpy.context.evaluated_depsgraph_get(), space, camera, pixel, among)
+
+
+def pick(x, y, space=None):
     """Towards (x, y, 0), from above."""
-    rays = [Ray(EYE, (Vector((x + dx, y, 0)) - EYE).normalized()) for dx in (0, step)]
-    return scan_along(bpy.context.evaluated_depsgraph_get(), space, *rays)
+    return pick_pixel((200 + 20 * x, 200 - 20 * y), space=space).scan()
 
 
 def test_a_click_lands_where_the_picture_is_opaque(add):
@@ -23,13 +29,24 @@ def test_a_click_lands_where_the_picture_is_opaque(add):
     obj = add(cloud)
     obj.scale = (-1, 0.5, 1.2)
     bpy.context.view_layer.update()
-    camera = Camera.look_at(EYE, (0, 0, 0), (0, 1, 0), 36 * 4, (200, 200))
-    alphas = reference.render([(cloud, obj.matrix_world)], camera)[5::10, 5::10, 3]
-    places = (np.arange(5, 200, 10) + 0.5 - 100) / 80
-    picked = np.array([[pick(x, -y, 1 / 80) == obj for x in places] for y in places])
-    assert picked.sum() > 30
-    assert picked[alphas > 0.6].all()
-    assert not picked[alphas < 0.4].any()
+    camera = Camera.look_at((0, 0, 10), (0, 0, 0), (0, 1, 0), 36 * 4, (200, 200))
+    alphas = reference.render([(cloud, obj.matrix_world)], camera)[15::25, 15::25, 3]
+    places = range(15, 200, 25)
+    picked = np.array([[pick_pixel((x, y), camera).scan() == obj for x in places] for y in places])
+    assert picked.sum() > 5
+    assert picked[alphas > 0.55].all()
+    assert not picked[alphas < 0.45].any()
+
+
+@pytest.mark.parametrize("orthographic", [False, True])
+def test_the_point_is_on_the_surface_behind_a_veil(add, orthographic):
+    floor, veil = add(sheet((1, 0, 0), z=1)), add(sheet((0, 1, 0), z=5, opacity=0.05))
+    floor.rotation_euler = veil.rotation_euler = 0, 0, 0
+    camera = replace(CAMERA, orthographic=True, focal=(20, 20), far=99) if orthographic else CAMERA
+    found, width = pick_pixel((219, 190), camera), 1 if orthographic else 0.9
+    assert found.scan() == floor
+    assert found.location()[:] == pytest.approx((0.975 * width, 0.475 * width, 1), abs=0.01)
+    assert pick_pixel((219, 190), camera, among=[veil]).location() is None
 
 
 def test_the_front_scan_wins_unless_a_mesh_hides_it(add):

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import numpy as np
+
+from .progress import advance, part
 
 # Large enough that each NumPy call outlasts the hand-over of the GIL, and small enough that the
 # temporaries stay in the cache.
@@ -25,7 +28,19 @@ def slabs(count: int, rows: int = SLAB_ROWS) -> list[slice]:
 def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` of each item, in order. No thread outlives the call.
 
-    NumPy's floating-point warnings are off, since splat data may hold any value.
+    It reports its progress, and can be cancelled between items. NumPy's floating-point warnings
+    are off, since splat data may hold any value.
     """
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(np.errstate(all="ignore")(work), items))
+    # What an item reports of itself moves nothing, but can cancel it.
+    with part(0, 0), np.errstate(all="ignore"):
+        context = copy_context()
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        futures = [pool.submit(context.copy().run, work, item) for item in items]
+        results = []
+        for future in futures:
+            results.append(future.result())
+            advance(len(results) / len(futures))
+        return results
+    finally:
+        pool.shutdown(cancel_futures=True)

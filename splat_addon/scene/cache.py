@@ -56,7 +56,7 @@ class DataCache:
         fingerprint, cloud = self._offers.pop(key, None) or (storage.fingerprint(geometry), None)
         upload = self._uploads.get((device, fingerprint))
         if upload is None:
-            cloud = storage.load(geometry) if cloud is None else cloud
+            cloud = storage.load_visible(geometry) if cloud is None else cloud
             upload = Upload(SplatData(device, cloud), REACH * float(cloud.scales.max()))
             self._uploads[device, fingerprint] = upload
         claim = self._claims[device, key] = Claim(upload)

@@ -29,6 +29,10 @@ class Changes:
         """The stamp of the last change that may have touched an object's or its data's geometry."""
         return self._geometry.get(block.session_uid, self._start)
 
+    def touch(self, block: bpy.types.ID) -> None:
+        """Notes a change to geometry that a render may see before any viewport does."""
+        self._geometry[block.session_uid] = next(self._stamps)
+
     def objects_since(self, stamp: int) -> dict[int, str] | None:
         """The uids and names of the objects changed since, unless a scene or collection was too."""
         if self._layout > stamp:

@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from . import storage
+from .extras import MUTED, SAVED_RADIUS
 
 OBJECT_OVERRIDES = {
     "display_type": "BOUNDS",
@@ -25,9 +26,6 @@ RAYS = tuple(name for name in OBJECT_OVERRIDES if name.startswith("visible_"))
 
 SAVED = "before_splats"
 """The key, in `object.splats`, of the user's own values for OBJECT_OVERRIDES."""
-SAVED_RADIUS = "radius_before_splats"
-MUTED = "drawn_as_splats"
-"""An attribute whose presence marks muted data, wherever Geometry Nodes take it."""
 
 
 def take_over(obj: Any) -> None:

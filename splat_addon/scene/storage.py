@@ -1,36 +1,33 @@
 """A Cloud as the attributes of a PointCloud, under Blender 5.3's own names."""
 
 import zlib
-from collections.abc import Iterator
+from dataclasses import replace
 from math import isqrt
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
+from numpy.typing import NDArray
 
 from ..cloud.cloud import Cloud, Floats
-from ..cloud.threads import in_parallel
+from ..cloud.threads import in_parallel, slabs
+from . import attributes, extras
+from .attributes import Field, has, read
+from .attributes import Geometry as Geometry
+from .attributes import count as count
+from .changes import changes
 
-type Geometry = bpy.types.PointCloud | bpy.types.Mesh
 type Fingerprint = tuple[int, ...]
 
-
-class Field(NamedTuple):
-    name: str
-    data_type: Any
-    width: int
-
-    @property
-    def member(self) -> str:
-        return "value" if self.data_type == "QUATERNION" else "vector"
-
-
-POSITION = Field("position", "FLOAT_VECTOR", 3)
-SCALE = Field("scale", "FLOAT_VECTOR", 3)
-ROTATION = Field("rotation", "QUATERNION", 4)
-BASE = Field("radiance:base", "FLOAT4", 4)
+POSITION = Field("position", "FLOAT_VECTOR")
+SCALE = Field("scale", "FLOAT_VECTOR")
+ROTATION = Field("rotation", "QUATERNION")
+BASE = Field("radiance:base", "FLOAT4")
 """The constant harmonic, then opacity."""
-HARMONICS = tuple(Field(f"radiance:sh_{index}", "FLOAT_VECTOR", 3) for index in range(15))
+HARMONICS = tuple(Field(f"radiance:sh_{index}", "FLOAT_VECTOR") for index in range(15))
+SPLAT_FIELDS = (POSITION, SCALE, ROTATION, BASE, *HARMONICS)
+STORE_ROWS = 1 << 17
+"""Splats of one attribute that a thread copies at a time."""
 SAMPLES = 8
 
 
@@ -40,46 +37,78 @@ def holds_splats(data: object) -> bool:
     is_loose = isinstance(data, bpy.types.Mesh) and not data.edges
     if is_loose or isinstance(data, bpy.types.PointCloud):
         geometry: Any = data
-        return _has(geometry, BASE) and _has(geometry, SCALE)
+        return has(geometry, BASE) and has(geometry, SCALE)
     return False
-
-
-def count(data: Geometry) -> int:
-    return data.attributes.domain_size("POINT")
 
 
 def sh_degree(data: Geometry) -> int:
     """The highest degree of which every coefficient is there."""
-    present = next((i for i, field in enumerate(HARMONICS) if not _has(data, field)), 15)
+    present = next((i for i, field in enumerate(HARMONICS) if not has(data, field)), 15)
     return isqrt(present + 1) - 1
 
 
 def store(cloud: Cloud, data: bpy.types.PointCloud) -> Fingerprint:
     """Fills a point cloud, and returns what `fingerprint` would."""
     data.resize(len(cloud))
-    columns = [
-        (field, np.ascontiguousarray(values, np.float32)) for field, values in _columns(cloud)
-    ]
-    for field, values in columns:
-        attribute: Any = data.attributes.get(field.name) or data.attributes.new(
-            field.name, field.data_type, "POINT"
-        )
-        attribute.data.foreach_set(field.member, values.ravel())
-    return (len(cloud), *in_parallel(lambda column: zlib.crc32(column[1].data), columns))
+    extras.store(cloud.extras, data)
+    planes = cloud.sh.transpose(1, 0, 2)
+    sources = [cloud.positions, cloud.scales, cloud.rotations, *planes]
+    targets = [attributes.memory(data, field) for field in SPLAT_FIELDS[: len(sources)]]
+
+    def copy(job: tuple[int, slice]) -> None:
+        index, rows = job
+        source, target = sources[index][rows], targets[index][rows]
+        if SPLAT_FIELDS[index] is BASE:
+            for column, values in enumerate([*source.T, cloud.opacities[rows]]):
+                target[:, column] = values
+        else:
+            target[:] = source
+
+    jobs = [(i, rows) for rows in slabs(len(cloud), STORE_ROWS) for i in range(len(sources))]
+    in_parallel(copy, jobs)
+    return (len(cloud), *in_parallel(lambda target: zlib.crc32(target.data), targets))
+
+
+def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> Fingerprint:
+    """Swaps the splats and extras of an object's point cloud, for every object that shares it.
+
+    Other attributes, such as the user's colours and the selection, follow `rows`: the old point
+    that each new splat comes from. Without `rows` they stay only if the count does.
+    """
+    data = obj.data
+    is_muted = extras.MUTED in data.attributes
+    kept = {}
+    if rows is not None or len(cloud) == count(data):
+        kept = {f: read(data, f)[slice(None) if rows is None else rows] for f in _others(data)}
+    for name in [attribute.name for attribute in data.attributes if not attribute.is_required]:
+        data.attributes.remove(data.attributes[name])
+    # Only a change of size makes Blender work the bounds out anew.
+    data.resize(0)
+    stored = store(cloud, data)
+    for field, values in kept.items():
+        attributes.write(data, field, values)
+    if is_muted:
+        attributes.write(data, Field(extras.RADIUS, "FLOAT"), np.zeros(len(cloud), np.float32))
+        attributes.write(data, Field(extras.MUTED, "BOOLEAN"), np.zeros(len(cloud), bool))
+    data.update_tag()
+    changes.touch(data)
+    return stored
 
 
 def load(data: Geometry, highest_degree: int = 3) -> Cloud:
-    """The splats in `data`, which `holds_splats`. What editing left out of range is mended."""
+    """The splats in `data`, which `holds_splats`, with their extras."""
+    return replace(load_visible(data, highest_degree), extras=extras.load(data))
+
+
+def load_visible(data: Geometry, highest_degree: int = 3) -> Cloud:
+    """All that a picture needs. What editing left out of range is mended."""
     n = count(data)
-    positions, scales, rotations, base = (
-        _read(data, field, np.empty((n, field.width), np.float32))
-        for field in (POSITION, SCALE, ROTATION, BASE)
-    )
+    positions, scales, rotations, base = (read(data, field) for field in SPLAT_FIELDS[:4])
     harmonics = _harmonics(data, highest_degree)
     sh = np.empty((1 + len(harmonics), n, 3), np.float32)
     sh[0] = base[:, :3]
     for field, plane in zip(harmonics, sh[1:], strict=True):
-        _read(data, field, plane)
+        read(data, field, plane)
     return Cloud(
         positions,
         np.abs(scales, out=scales),
@@ -94,7 +123,7 @@ def fingerprint(data: Geometry) -> Fingerprint:
     n = count(data)
     scratch = np.empty(4 * n, np.float32)
     fields = (POSITION, SCALE, ROTATION, BASE, *_harmonics(data))
-    return (n, *(zlib.crc32(_read(data, f, scratch[: n * f.width]).data) for f in fields))
+    return (n, *(zlib.crc32(read(data, f, scratch[: n * f.width]).data) for f in fields))
 
 
 def sample(data: Geometry, rows: range) -> Floats:
@@ -103,41 +132,21 @@ def sample(data: Geometry, rows: range) -> Floats:
     columns = []
     for field in (POSITION, SCALE, ROTATION, HARMONICS[0]):
         columns.append(np.zeros((len(chosen), field.width), np.float32))
-        if chosen and _has(data, field):
+        if chosen and has(data, field):
             attribute: Any = data.attributes[field.name]
             columns[-1][:] = [getattr(attribute.data[row], field.member) for row in chosen]
     return np.hstack(columns)
 
 
-def _columns(cloud: Cloud) -> Iterator[tuple[Field, Floats]]:
-    yield POSITION, cloud.positions
-    yield SCALE, cloud.scales
-    yield ROTATION, cloud.rotations
-    yield BASE, np.column_stack([cloud.sh[:, 0], cloud.opacities])
-    yield from zip(HARMONICS, cloud.sh.transpose(1, 0, 2)[1:], strict=False)
+def _others(data: Geometry) -> list[Field]:
+    """The attributes that a Cloud does not hold."""
+    found = attributes.fields(data)
+    ours = {*SPLAT_FIELDS, *map(extras.bits_of, found)}
+    return [field for field in found if not (field in ours or extras.is_extra(field))]
 
 
 def _harmonics(data: Geometry, highest_degree: int = 3) -> tuple[Field, ...]:
     return HARMONICS[: (min(sh_degree(data), highest_degree) + 1) ** 2 - 1]
-
-
-def _has(data: Geometry, field: Field) -> bool:
-    attribute = data.attributes.get(field.name)
-    return (
-        attribute is not None
-        and attribute.data_type == field.data_type
-        and attribute.domain == "POINT"
-    )
-
-
-def _read(data: Geometry, field: Field, out: Floats) -> Floats:
-    """Fills `out`, with zeros if the attribute is missing."""
-    if _has(data, field):
-        attribute: Any = data.attributes[field.name]
-        attribute.data.foreach_get(field.member, out.reshape(-1))
-    else:
-        out.fill(0)
-    return out
 
 
 def _normalized(rotations: Floats) -> Floats:

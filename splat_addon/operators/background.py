@@ -1,0 +1,143 @@
+"""Long operators, whose NumPy work runs on a thread while the window stays alive."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import bpy
+
+from ..cloud.progress import Cancelled, Watcher, watched
+from ..errors import SplatError
+
+if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import OperatorReturnItems
+
+TICK = 0.05
+"""Seconds between two looks at the work."""
+NAVIGATION = ("MIDDLEMOUSE", "MOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "TIMER", "WINDOW")
+"""How the names of the events begin that only move the view."""
+
+
+class Task:
+    """Work on a thread of its own, and the timer that looks after it."""
+
+    def __init__(self, context: Any, label: str, work: Callable[[], Any]) -> None:
+        self.label, self.watcher = label, Watcher()
+        self._thread = ThreadPoolExecutor(1)
+        self.future = self._thread.submit(watched(self.watcher)(work))
+        self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
+        _tasks.append(self)
+
+    def close(self) -> None:
+        """Stops the work if it still runs, and waits until it has tidied up."""
+        if self in _tasks:
+            _tasks.remove(self)
+            self.watcher.cancelled = True
+            self._thread.shutdown()
+            manager = bpy.data.window_managers[0]
+            manager.event_timer_remove(self._timer)
+            for window in manager.windows:
+                window.workspace.status_text_set(None)
+
+
+_tasks: list[Task] = []
+
+
+class BackgroundOperator(bpy.types.Operator):
+    """Subclasses write `prepare` and `apply`, and may raise a SplatError in any step.
+
+    Started from the interface, also through a dialog or the file browser, it shows its progress
+    and Esc cancels it. From a script or the redo panel it runs straight through.
+    """
+
+    allows_edits: ClassVar[bool] = False
+    """Whether the user may do more meanwhile than move the view. If so, undo can free any
+    data-block before `apply`."""
+
+    if TYPE_CHECKING:
+        _task: Task
+
+    def prepare(self, context: Any) -> Callable[[], Any]:
+        """Reads from Blender, and returns the work, which must touch neither bpy nor `self`."""
+        raise NotImplementedError
+
+    def apply(self, context: Any, result: Any) -> "set[OperatorReturnItems] | None":
+        """Puts what the work returned into Blender. None stands for FINISHED."""
+        raise NotImplementedError
+
+    def meanwhile(self, context: Any) -> None:
+        """Uses the main thread once the work has started on its own."""
+
+    def execute(self, context: Any) -> "set[OperatorReturnItems]":
+        try:
+            work = self.prepare(context)
+        except SplatError as error:
+            return self._fail(str(error))
+        options = self.options
+        if bpy.app.background or not options.is_invoke or options.is_repeat:
+            return self._finish(context, work)
+        self._task = Task(context, self.bl_label, work)
+        context.window_manager.modal_handler_add(self)
+        self.meanwhile(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
+        task = self._task
+        if event.type == "ESC" and event.value == "PRESS":
+            task.watcher.cancelled = True
+            return {"RUNNING_MODAL"}
+        if event.type == "TIMER" and not _is_dragging(context.window):
+            if task.future.done():
+                task.close()
+                return self._finish(context, task.future.result)
+            context.workspace.status_text_set(
+                "Cancelling" if task.watcher.cancelled else "Esc cancels"
+            )
+        passes = self.allows_edits or event.type.startswith(NAVIGATION)
+        return {"PASS_THROUGH"} if passes else {"RUNNING_MODAL"}
+
+    def cancel(self, _context: Any) -> None:
+        """Blender calls this when it loads a file or closes the window."""
+        if hasattr(self, "_task"):
+            self._task.close()
+
+    def _finish(self, context: Any, result: Callable[[], Any]) -> "set[OperatorReturnItems]":
+        try:
+            return self.apply(context, result()) or {"FINISHED"}
+        except SplatError as error:
+            return self._fail(str(error))
+        except ReferenceError:
+            return self._fail("The scan was removed meanwhile.")
+        except Cancelled:
+            self.report({"INFO"}, f"{self.bl_label} was cancelled.")
+            return {"CANCELLED"}
+
+    def _fail(self, message: str) -> "set[OperatorReturnItems]":
+        self.report({"ERROR"}, message)
+        return {"CANCELLED"}
+
+
+def _is_dragging(window: Any) -> bool:
+    """An undo step that is stored in the middle of a drag would hold half of it."""
+    return any("BLOCKING" in operator.bl_options for operator in window.modal_operators)
+
+
+def _draw_progress(header: Any, _context: Any) -> None:
+    for task in _tasks:
+        row, fraction = header.layout.row(), task.watcher.fraction
+        row.ui_units_x = 12
+        row.progress(text=f"{task.label} {fraction:.0%}", factor=fraction)
+
+
+def _close_all() -> None:
+    for task in _tasks[:]:
+        task.close()
+
+
+def register(undo: ExitStack) -> None:
+    status_bar: Any = bpy.types.STATUSBAR_HT_header
+    status_bar.prepend(_draw_progress)
+    undo.callback(status_bar.remove, _draw_progress)
+    # Blender drops the running operators of a class that is unregistered, without a word to them.
+    undo.callback(_close_all)

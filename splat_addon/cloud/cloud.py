@@ -1,7 +1,9 @@
 """A set of Gaussian splats in memory."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from math import isqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +21,7 @@ class Cloud:
     positions: Floats
     """(n, 3) centres."""
     scales: Floats
-    """(n, 3) standard deviations, linear."""
+    """(n, 3) standard deviations, linear. The third of a flat (2DGS) splat is exactly 0."""
     rotations: Floats
     """(n, 4) unit quaternions, wxyz."""
     opacities: Floats
@@ -34,6 +36,10 @@ class Cloud:
     """Trained with the Mip-Splatting filter, and so drawn with it."""
     notices: tuple[str, ...] = ()
     """What reading had to drop or change, as sentences for the user."""
+    extras: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """Other per-splat properties, each (n,), in the file's own type."""
+    offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """What was taken off georeferenced positions, so that float32 can hold them."""
 
     def __len__(self) -> int:
         return len(self.positions)

@@ -1,6 +1,8 @@
-"""Makes room for splats, and picks some out."""
+"""Makes room for splats, picks some out, and puts clouds together."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +31,7 @@ def window(cloud: Cloud, rows: slice) -> Cloud:
         rotations=cloud.rotations[rows],
         opacities=cloud.opacities[rows],
         sh=cloud.sh[rows],
+        extras={name: values[rows] for name, values in cloud.extras.items()},
     )
 
 
@@ -41,10 +44,60 @@ def take(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
         np.take(arrays[0], indices, axis=0, out=arrays[1], mode="clip")
 
     in_parallel(copy, zip(planes(cloud), planes(taken), strict=True))
-    return replace(taken, antialiased=cloud.antialiased, notices=cloud.notices)
+    return replace(
+        taken,
+        antialiased=cloud.antialiased,
+        notices=cloud.notices,
+        extras={name: values[indices] for name, values in cloud.extras.items()},
+        offset=cloud.offset,
+    )
+
+
+def cut_to_degree(cloud: Cloud, sh_degree: int) -> Cloud:
+    """With no harmonics above that degree, in the memory of `cloud`."""
+    return replace(cloud, sh=cloud.sh[:, : (sh_degree + 1) ** 2])
+
+
+def joined(clouds: Sequence[Cloud]) -> Cloud:
+    """A copy of one or more clouds, one after the other, under the offset of the first.
+
+    Harmonics and extras that only some have are 0 in the others. The antialiasing is that of most
+    of the splats.
+    """
+    whole = blank(sum(map(len, clouds)), max(cloud.sh_degree for cloud in clouds))
+    offset, start = clouds[0].offset, 0
+    copies: list[tuple[Floats, Floats]] = []
+    for cloud in clouds:
+        if cloud.offset != offset:
+            cloud = replace(cloud, positions=cloud.positions + np.subtract(cloud.offset, offset))
+        room = window(whole, slice(start, start + len(cloud)))
+        copies += zip(planes(room), planes(cloud), strict=False)
+        start += len(cloud)
+    in_parallel(lambda arrays: np.copyto(*arrays), copies)
+
+    notices = [notice for cloud in clouds for notice in cloud.notices]
+    antialiased = 2 * sum(len(cloud) for cloud in clouds if cloud.antialiased) > len(whole)
+    if len({cloud.antialiased for cloud in clouds if len(cloud)}) > 1:
+        now = "all are" if antialiased else "none is"
+        notices.append(f"Only some of the merged scans were antialiased. Now {now}.")
+    return replace(
+        whole,
+        antialiased=antialiased,
+        notices=tuple(dict.fromkeys(notices)),
+        extras=_joined_extras(clouds),
+        offset=offset,
+    )
 
 
 def planes(cloud: Cloud) -> list[Floats]:
     """Its arrays in the order of its fields, with one for each SH coefficient."""
     coefficients = cloud.sh.transpose(1, 0, 2)
     return [cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, *coefficients]
+
+
+def _joined_extras(clouds: Sequence[Cloud]) -> dict[str, NDArray[Any]]:
+    types = {name: values.dtype for cloud in clouds for name, values in cloud.extras.items()}
+    return {
+        name: np.concatenate([each.extras.get(name, np.zeros(len(each), dtype)) for each in clouds])
+        for name, dtype in types.items()
+    }

@@ -1,14 +1,37 @@
-"""Takes splats' shapes and view-dependent colour through a linear map."""
+"""Takes splats' centres, shapes and view-dependent colour through a matrix."""
+
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .cloud import Cloud
 from .harmonics import basis
 from .quaternions import Array, from_matrices, to_matrices
-from .rows import window
+from .rows import joined, window
 from .threads import in_parallel, slabs
 
 FIT_DIRECTIONS = 2048
+NORMAL = ("nx", "ny", "nz")
+MAX_SWEEPS = 12
+
+
+def transformed(cloud: Cloud, matrix: ArrayLike) -> Cloud:
+    """A copy with a 4×4 matrix baked in. The matrix acts on `positions`, so the offset stays."""
+    affine = np.array(matrix, float)
+    linear, shift = affine[:3, :3], affine[:3, 3]
+    moved, reshaper = joined([cloud]), Reshaper(linear, cloud.sh_degree)
+
+    def move(rows: slice) -> None:
+        part = window(moved, rows)
+        part.positions[:] = part.positions @ linear.T + shift
+        reshaper(part)
+
+    in_parallel(move, slabs(len(moved)))
+    if cloud.sh_degree and not reshaper.even:
+        notice = "Under an uneven scale, view-dependent colour is the nearest fit and not exact."
+        return replace(moved, notices=(*moved.notices, notice))
+    return moved
 
 
 def reshape(cloud: Cloud, linear: Array) -> None:
@@ -17,38 +40,99 @@ def reshape(cloud: Cloud, linear: Array) -> None:
     Shapes are exact. So is colour, unless the map stretches one axis more than another: harmonics
     of the same degree cannot hold that, and get the nearest fit.
     """
-    mixing = _harmonic_mixing(linear, cloud.sh_degree)
-
-    def reshape_slab(rows: slice) -> None:
-        part = window(cloud, rows)
-        part.scales[:], part.rotations[:] = _shapes(part, linear)
-        planes = part.sh.transpose(1, 0, 2)
-        planes[:] = np.tensordot(mixing, planes, 1)
-
-    in_parallel(reshape_slab, slabs(len(cloud)))
+    reshaper = Reshaper(linear, cloud.sh_degree)
+    in_parallel(lambda rows: reshaper(window(cloud, rows)), slabs(len(cloud)))
 
 
-def _shapes(cloud: Cloud, linear: Array) -> tuple[Array, Array]:
-    axes = linear @ to_matrices(cloud.rotations.astype(float))
-    most, _, least = np.linalg.svd(linear, compute_uv=False)
-    if most - least < 1e-5 * most:
-        axes, scales = axes / most, cloud.scales * most
-    else:
-        stretched = axes * cloud.scales[:, None]
-        # One NaN would fail the whole decomposition. Its splat stays as broken as it was.
-        whole = np.isfinite(stretched).all(axis=(1, 2))
-        axes, scales, _ = np.linalg.svd(np.where(whole[:, None, None], stretched, 0))
-        scales[~whole] = np.nan
-    # An ellipsoid is its own mirror image through its centre.
-    return scales, from_matrices(axes * np.sign(np.linalg.det(axes))[:, None, None])
+class Reshaper:
+    """`reshape` for a slab at a time, with what depends only on the matrix worked out once."""
+
+    def __init__(self, linear: Array, sh_degree: int) -> None:
+        left, stretches, right = np.linalg.svd(np.asarray(linear, float))
+        self._size = float(stretches[0])
+        # A flattened splat still needs three axes.
+        stretches = np.maximum(stretches / self._size, 1e-9) if self._size else np.ones(3)
+        self.even = bool(stretches[2] > 1 - 1e-5)
+        if self.even:
+            stretches[:] = 1
+        shape = left * stretches @ right
+        self._inverse = np.linalg.inv(shape)
+        self._mixing = _harmonic_mixing(self._inverse, sh_degree)
+        # An ellipsoid is its own mirror image through its centre.
+        self._proper = shape * np.sign(np.linalg.det(shape))
+        w, x, y, z = from_matrices(self._proper[None])[0]
+        self._turn = np.array([[w, x, y, z], [-x, w, z, -y], [-y, -z, w, x], [-z, y, -x, w]], "f4")
+
+    def __call__(self, cloud: Cloud) -> None:
+        if self.even:
+            cloud.rotations[:] = cloud.rotations @ self._turn
+        else:
+            cloud.scales[:], cloud.rotations[:] = _stretched(cloud, self._proper)
+        np.multiply(cloud.scales, self._size, out=cloud.scales)
+        self._mix(cloud.sh.transpose(1, 0, 2))
+        if cloud.extras.keys() >= set(NORMAL):
+            self._turn_normals([cloud.extras[name] for name in NORMAL])
+
+    def _mix(self, planes: Array) -> None:
+        signs = np.diagonal(self._mixing)
+        if np.count_nonzero(self._mixing) == np.count_nonzero(signs):
+            for index in np.flatnonzero(signs != 1):
+                planes[index] *= signs[index]
+            return
+        # BLAS starts threads of its own for a larger product, and they would fight ours.
+        for rows in slabs(planes.shape[1], 320):
+            block = planes[:, rows]
+            block[:] = (self._mixing @ block.reshape(len(block), -1)).reshape(block.shape)
+
+    def _turn_normals(self, columns: list[Array]) -> None:
+        before = np.array(columns, float)
+        after = self._inverse.T @ before
+        after *= np.linalg.norm(before, axis=0) / np.maximum(np.linalg.norm(after, axis=0), 1e-30)
+        for column, values in zip(columns, after, strict=True):
+            column[:] = values
 
 
-def _harmonic_mixing(linear: Array, degree: int) -> Array:
+def _stretched(cloud: Cloud, linear: Array) -> tuple[Array, Array]:
+    """Scales and rotations after a map of positive determinant.
+
+    One-sided Jacobi: pairs of a splat's mapped axes are turned in their plane until all are
+    square. That keeps the thinnest axis exact, and each in its place, so a disc stays a disc.
+    """
+    scales = np.abs(cloud.scales.T.astype(float, order="C"))
+    flat = scales == 0
+    scales += flat * 1e-20 * np.maximum(scales.max(axis=0), 1e-40)
+    frames = to_matrices(cloud.rotations.astype(float, order="F")).T
+    axes = np.einsum("ij,ajn->ain", linear, frames, order="C") * scales[:, None]
+    for _ in range(MAX_SWEEPS):
+        skews = [_square_up(axes[a], axes[b]) for a, b in ((0, 1), (0, 2), (1, 2))]
+        if not any(skews):
+            break
+    lengths = np.sqrt(np.einsum("ain,ain->an", axes, axes))
+    return np.where(flat, 0, lengths).T, from_matrices((axes / lengths[:, None]).T)
+
+
+def _square_up(a: Array, b: Array) -> bool:
+    """Turns (3, n) vectors in place. Says whether any pair was skew enough to need a new sweep."""
+    aa, bb, ab = (np.einsum("in,in->n", *pair) for pair in ((a, a), (b, b), (a, b)))
+    half, square = (bb - aa) / 2, ab * ab
+    tangent = ab / np.copysign(np.abs(half) + np.sqrt(half * half + square) + 1e-300, half)
+    cosine = 1 / np.sqrt(1 + tangent * tangent)
+    shift = tangent * a
+    a -= tangent * b
+    b += shift
+    a *= cosine
+    b *= cosine
+    return bool((square > 1e-8 * aa * bb).any())
+
+
+def _harmonic_mixing(inverse: Array, degree: int) -> Array:
     """The matrix from old coefficients to new."""
     steps = np.arange(FIT_DIRECTIONS) + 0.5
     heights = 1 - 2 * steps / FIT_DIRECTIONS
     around = np.sqrt(1 - heights**2) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * steps)
     after = np.column_stack([around.real, around.imag, heights])
-    before = after @ np.linalg.pinv(linear).T
-    before /= np.maximum(np.linalg.norm(before, axis=1, keepdims=True), np.finfo(float).tiny)
-    return np.linalg.lstsq(basis(after, degree), basis(before, degree))[0].astype(np.float32)
+    before = after @ inverse.T
+    before /= np.linalg.norm(before, axis=1, keepdims=True)
+    new, old = basis(after, degree), basis(before, degree)
+    # Rounded, so that a mirror or a half turn only changes signs.
+    return np.linalg.solve(new.T @ new, new.T @ old).round(10).astype(np.float32)

@@ -1,110 +1,123 @@
 """Reads and writes splat scans. Every failure is a SplatFileError that names the file."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..cloud import Cloud
-from ..errors import SplatFileError
-from . import compressed_ply, ply
-from .ply_file import PlyFile
+from ..cloud.axes import ply_from
+from ..cloud.progress import part
+from ..errors import SplatError, SplatFileError
+from . import compressed_ply, ply, sog_format
+from .drafts import check_target, drafting
+from .fitting import fitted
+from .format import Contents, Format, ReadOptions
 from .recognize import recognize
-from .sog import Sog
-from .streamed_sog import StreamedSog
 
 __all__ = [
+    "FORMATS",
     "SUFFIXES",
     "Contents",
+    "Format",
     "describe",
     "read",
     "read_environment",
     "read_with_environment",
     "write",
+    "writer_for",
 ]
 
-SUFFIXES = (".ply", ".sog", ".json", ".zip")
+FORMATS: tuple[Format, ...] = (
+    ply.FORMAT,
+    compressed_ply.FORMAT,
+    sog_format.FORMAT,
+)
+"""A file is read by the first that knows it."""
+
+SUFFIXES = tuple(
+    dict.fromkeys(Path(f"_{suffix}").suffix for format in FORMATS for suffix in format.suffixes)
+)
 """What to offer in a file browser. `read` itself goes by content."""
 
 type AnyPath = str | os.PathLike[str]
 
 
-@dataclass(frozen=True)
-class Contents:
-    format: str
-    levels: dict[int, int] = field(default_factory=dict)
-    """The number of splats in each level of a streamed SOG."""
-
-
-def read(path: AnyPath, level: int = 0) -> Cloud:
-    """The scan in a PLY, a compressed PLY, a SOG or a streamed SOG.
+def read(path: AnyPath, level: int = 0, axes: str | None = None) -> Cloud:
+    """The scan in a file of any of the FORMATS, in the axes of a PLY.
 
     A SOG may be given as its zip, its folder or its JSON file. Of a streamed one this reads one
     `level`, 0 being the finest, without the environment. Other scans have only level 0.
+    `axes`, such as "RFU", are those that the file is stored in, whatever it or its format says.
     """
-    with _blaming(path), recognize(Path(path)) as source:
-        if isinstance(source, StreamedSog):
-            return source.read(level)
-        if level:
+    with _blaming(path):
+        format = recognize(Path(path), FORMATS)
+        if level and not _contents(format, Path(path)).levels:
             raise SplatFileError(f"It has no level {level}: only a streamed SOG has levels.")
-        if isinstance(source, Sog):
-            return source.read()
-        return _read_ply(source)
+        return format.read(Path(path), ReadOptions(level, _checked(axes)))
 
 
-def read_environment(path: AnyPath) -> Cloud | None:
+def read_environment(path: AnyPath, axes: str | None = None) -> Cloud | None:
     """The sky and far ground that a streamed SOG shows around every level, if it has them."""
-    with _blaming(path), recognize(Path(path)) as source:
-        return source.read_environment() if isinstance(source, StreamedSog) else None
+    with _blaming(path):
+        reader = recognize(Path(path), FORMATS).read_environment
+        return reader(Path(path), ReadOptions(axes=_checked(axes))) if reader else None
 
 
 def read_with_environment(
-    path: AnyPath, level: int = 0, environment: bool = True
+    path: AnyPath, level: int = 0, environment: bool = True, axes: str | None = None
 ) -> tuple[Cloud, Cloud | None]:
-    """Any scan and its sky. The options are for a streamed SOG, and other files ignore them."""
-    if not describe(path).levels:
-        return read(path), None
-    return read(path, level), read_environment(path) if environment else None
+    """Any scan and its sky. Only a streamed SOG heeds `level` and `environment`."""
+    with part(0, 0.97):
+        cloud = read(path, level if level and describe(path).levels else 0, axes)
+    with part(0.97, 1):
+        return cloud, read_environment(path, axes) if environment else None
 
 
 def describe(path: AnyPath) -> Contents:
     """What the scan's header says, without decoding a splat."""
-    with _blaming(path), recognize(Path(path)) as source:
-        if isinstance(source, PlyFile):
-            return Contents("compressed PLY" if compressed_ply.is_compressed(source) else "PLY")
-        if isinstance(source, Sog):
-            return Contents(f"SOG {source.version}")
-        return Contents("streamed SOG", source.counts)
-
-
-def write(path: AnyPath, cloud: Cloud) -> None:
-    """Writes a standard PLY. A file already at `path` is replaced only by a complete one."""
     with _blaming(path):
-        name = Path(path).name.lower()
-        if not name.endswith(".ply") or name.endswith(".compressed.ply"):
-            raise SplatFileError("Only standard PLY can be written. Name the file *.ply.")
-        target = Path(path).resolve()
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    draft.chmod(target.stat().st_mode)
-                ply.write(file, cloud)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        return _contents(recognize(Path(path), FORMATS), Path(path))
 
 
-def _read_ply(source: PlyFile) -> Cloud:
-    cloud = (compressed_ply.read if compressed_ply.is_compressed(source) else ply.read)(source)
-    if source.overlong:
-        notice = "The file holds more data than its header declares. The rest was not read."
-        return replace(cloud, notices=(*cloud.notices, notice))
-    return cloud
+def write(path: AnyPath, cloud: Cloud, axes: str | None = None) -> tuple[str, ...]:
+    """Writes the format that the name ends in, and gives what it could not hold, as sentences.
+
+    A file already at `path` is replaced only by a complete one. `axes` are those to store the
+    splats in, in place of the format's own.
+    """
+    format = writer_for(path)
+    assert format.write
+    with _blaming(path), drafting(Path(path)) as draft:
+        with part(0, 0.05):
+            cloud, losses = fitted(cloud, format, _checked(axes) or format.axes)
+        with part(0.05, 1):
+            losses += format.write(draft, cloud)
+    return tuple(losses)
+
+
+def writer_for(path: AnyPath) -> Format:
+    """The format that `write` would use. Refuses a path that it could not write."""
+    written = {suffix: format for format in FORMATS for suffix in format.write_suffixes}
+    with _blaming(path):
+        fitting = [suffix for suffix in written if Path(path).name.lower().endswith(suffix)]
+        if not fitting:
+            raise SplatFileError(f"The name must end in one of {', '.join(written)}.")
+        check_target(Path(path))
+    return written[max(fitting, key=len)]
+
+
+def _contents(format: Format, path: Path) -> Contents:
+    return format.describe(path) if format.describe else Contents(format.name)
+
+
+def _checked(axes: str | None) -> str | None:
+    if not axes:
+        return None
+    ply_from(axes)
+    return axes.upper()
 
 
 @contextmanager
@@ -114,7 +127,7 @@ def _blaming(path: AnyPath) -> Iterator[None]:
         # Values that overflow are found afterwards, as broken splats.
         with np.errstate(all="ignore"):
             yield
-    except SplatFileError as error:
+    except SplatError as error:
         raise SplatFileError(f"{name}: {error}") from error
     except OSError as error:
         raise SplatFileError(f"{name}: {error.strerror or error}.") from error

@@ -1,28 +1,40 @@
 """PlayCanvas's compressed PLY: four packed words a splat, within the bounds of its chunk."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import SH_C0, Cloud, Floats
+from ..cloud.axes import PLY
+from ..cloud.progress import part
+from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .decoding import decode, interleave, smallest_three
-from .ply import marked_antialiased, planes, sh_columns
-from .ply_file import Element, PlyFile
+from .encoding import beyond, log_scales, morton_order, quantized, smallest_three_of
+from .format import Contents, Format, ReadOptions
+from .ply import marked_antialiased, marked_flat, marks_of, planes, rest_names, sh_columns
+from .ply_file import Element, PlyFile, Rows, is_ply, write_ply
 
 CHUNK_SPLATS = 256
 WORDS = ["packed_position", "packed_rotation", "packed_scale", "packed_color"]
 GEOMETRY = ["x", "y", "z", "scale_x", "scale_y", "scale_z"]
 COLOR = ["r", "g", "b"]
+BOUNDS = [
+    f"{end}_{name}"
+    for names in (GEOMETRY[:3], GEOMETRY[3:], COLOR)
+    for end in ("min", "max")
+    for name in names
+]
+MAX_LOG_SCALE = 20
 
 SH_OF_BYTE = (8 * ((np.arange(256) + 0.5) / 256 - 0.5)).astype(np.float32)
 SH_OF_BYTE[[0, -1]] = -4, 4
 
 
-def is_compressed(ply: PlyFile) -> bool:
-    return "vertex" in ply.elements and "packed_position" in ply.elements["vertex"].columns
-
-
-def read(ply: PlyFile) -> Cloud:
+def read(path: Path, options: ReadOptions) -> Cloud:
+    ply = PlyFile(path)
     vertex = ply.elements["vertex"]
     _require_type(vertex, WORDS, "u4")
     words = ply.table("vertex")
@@ -33,6 +45,7 @@ def read(ply: PlyFile) -> Cloud:
     if sh_degree and sh.count != vertex.count:
         raise SplatFileError(f"It has {sh.count:,} rows of sh for {vertex.count:,} splats.")
     sh_bytes = ply.table("sh") if sh_degree else None
+    radii = 2 if marked_flat(ply) else 3
 
     def decode_rows(slab: slice, out: Cloud) -> None:
         rows = words(slab)
@@ -43,7 +56,7 @@ def read(ply: PlyFile) -> Cloud:
         chunks = np.arange(slab.start, slab.stop) // CHUNK_SPLATS
         values = (highs - lows).take(chunks, axis=1) * fractions[:9] + lows.take(chunks, axis=1)
         interleave(values[:3], out.positions)
-        interleave(np.exp(values[3:6]), out.scales)
+        interleave(np.exp(values[3 : 3 + radii]), out.scales)
         interleave((values[6:] - 0.5) / SH_C0, out.sh[:, 0])
         out.opacities[:] = fractions[9]
         interleave(smallest_three(_fields(rotation, 10, 10, 10), rotation >> 30), out.rotations)
@@ -52,7 +65,9 @@ def read(ply: PlyFile) -> Cloud:
             for channel, names in enumerate(rest):
                 out.sh[:, 1:, channel].T[:] = SH_OF_BYTE.take([rows[name] for name in names])
 
-    return decode([(decode_rows, range(vertex.count))], sh_degree, marked_antialiased(ply))
+    runs = [(decode_rows, range(vertex.count))]
+    cloud = decode(runs, sh_degree, marked_antialiased(ply), options.axes or PLY)
+    return replace(cloud, notices=(*cloud.notices, *ply.notices))
 
 
 def _bounds(ply: PlyFile, needed: int) -> tuple[Floats, Floats]:
@@ -85,3 +100,76 @@ def _require_type(element: Element, names: list[str], code: str) -> None:
     for name in names:
         if not element.columns[name].endswith(code):
             raise SplatFileError(f"Its property {name} has the wrong type for a compressed PLY.")
+
+
+def write(path: Path, cloud: Cloud) -> list[str]:
+    count, rest = len(cloud), rest_names(3 * (cloud.sh.shape[1] - 1))
+    chunk = Element(-(-count // CHUNK_SPLATS), dict.fromkeys(BOUNDS, "<f4"))
+    vertex = Element(count, dict.fromkeys(WORDS, "<u4"))
+    sh = Element(count, dict.fromkeys(rest, "<u1"))
+    bounds, words = np.empty(chunk.count, chunk.dtype), np.empty(count, vertex.dtype)
+    # Precision depends on tight chunks.
+    order = morton_order(cloud.positions)
+    clamped_sh = np.zeros(count, bool)
+
+    def pack(slab: slice) -> None:
+        chunks = slice(slab.start // CHUNK_SPLATS, -(-slab.stop // CHUNK_SPLATS))
+        _pack(cloud, order[slab], bounds[chunks], words[slab])
+
+    def sh_rows(slab: slice) -> Rows:
+        values = np.stack([plane[order[slab]] for plane in cloud.sh.transpose(1, 0, 2)[1:]])
+        clamped_sh[slab] = (np.abs(values) > 4).any(axis=0).any(axis=1)
+        steps = (32 * values + 128).clip(0, 255).astype(np.uint8)
+        return np.ascontiguousarray(steps.transpose(1, 2, 0)).ravel().view(sh.dtype)
+
+    elements = {"chunk": (chunk, bounds.__getitem__), "vertex": (vertex, words.__getitem__)}
+    with part(0.2, 0.6):
+        in_parallel(pack, slabs(count))
+    with part(0.6, 1):
+        write_ply(path, marks_of(cloud), {**elements, **({"sh": (sh, sh_rows)} if rest else {})})
+    huge = np.flatnonzero(cloud.scales > np.exp(MAX_LOG_SCALE)) // 3
+    return [
+        *beyond(int(clamped_sh.sum()), "spherical harmonics beyond ±4"),
+        *beyond(len(np.unique(huge)), f"scales above e^{MAX_LOG_SCALE}"),
+    ]
+
+
+def _pack(cloud: Cloud, indices: NDArray[np.intp], bounds: Rows, words: Rows) -> None:
+    """Fills whole chunks with these splats."""
+    columns = [
+        cloud.positions[indices].T,
+        log_scales(cloud.scales[indices]).clip(-MAX_LOG_SCALE, MAX_LOG_SCALE).T,
+        0.5 + SH_C0 * cloud.sh[indices, 0].T,
+    ]
+    values = np.pad(np.vstack(columns), ((0, 0), (0, -len(indices) % CHUNK_SPLATS)), "edge")
+    values = np.ascontiguousarray(values, np.float32).reshape(9, -1, CHUNK_SPLATS)
+    lows, highs = values.min(axis=2, keepdims=True), values.max(axis=2, keepdims=True)
+    for name, low, high in zip(GEOMETRY + COLOR, lows, highs, strict=True):
+        bounds[f"min_{name}"], bounds[f"max_{name}"] = low[:, 0], high[:, 0]
+    fractions = ((values - lows) / np.where(highs > lows, highs - lows, 1)).reshape(9, -1)
+    fractions = fractions[:, : len(indices)]
+    largest, others = smallest_three_of(cloud.rotations[indices])
+    words["packed_position"] = _word(fractions[:3], 11, 10, 11)
+    words["packed_rotation"] = largest.astype(np.uint32) << 30 | _word(others, 10, 10, 10)
+    words["packed_scale"] = _word(fractions[3:6], 11, 10, 11)
+    words["packed_color"] = _word(np.vstack([fractions[6:], cloud.opacities[indices]]), 8, 8, 8, 8)
+
+
+def _word(fractions: Floats, *widths: int) -> NDArray[np.uint32]:
+    """The inverse of `_fields`."""
+    word = np.zeros(fractions.shape[1], np.uint32)
+    for field, width in zip(fractions, widths, strict=True):
+        word = word << width | quantized(field, width)
+    return word
+
+
+FORMAT = Format(
+    key="COMPRESSED_PLY",
+    name="Compressed PLY",
+    suffixes=(".compressed.ply",),
+    matches=lambda probe: is_ply(probe) and PlyFile(probe.path).compressed,
+    read=read,
+    describe=lambda _: Contents("compressed PLY"),
+    write=write,
+    keeps=frozenset({"antialiased"}),
+)

@@ -1,6 +1,6 @@
 """The steps of decoding that the formats share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,29 +8,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
+from ..cloud.axes import PLY, slab_to_ply
 from ..cloud.rows import blank, take, window
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
+from .limits import check_count
 
 MAX_SH_DEGREE = 3
+BROKEN = "a value that is not a finite number, or a zero rotation"
 
 type Decoder = Callable[[slice, Cloud], None]
 """Writes these rows of a file into a blank cloud of the same length."""
 type Run = tuple[Decoder, range]
 
 
-def decode(runs: Sequence[Run], sh_degree: int, antialiased: bool) -> Cloud:
-    """The runs, one after the other, decoded in threads and rid of broken splats."""
+def decode(
+    runs: Sequence[Run],
+    sh_degree: int,
+    antialiased: bool,
+    axes: str = PLY,
+    extras: Mapping[str, str] | None = None,
+) -> Cloud:
+    """The runs, one after the other, decoded in threads and rid of broken splats.
+
+    The decoders write in the stored `axes`. They also fill in `extras`, given as NumPy types.
+    """
     count = sum(len(run) for _, run in runs)
     if not count:
         raise SplatFileError("It holds no splats.")
-    cloud = blank(count, min(sh_degree, MAX_SH_DEGREE))
+    check_count(count)
+    cloud = replace(
+        blank(count, min(sh_degree, MAX_SH_DEGREE)),
+        extras={name: np.zeros(count, code) for name, code in (extras or {}).items()},
+    )
     jobs, start = [], 0
     for decoder, run in runs:
         out = window(cloud, slice(start, start + len(run)))
         for slab in slabs(len(run)):
             source = slice(run.start + slab.start, run.start + slab.stop)
-            jobs.append(partial(_decode_slab, decoder, source, window(out, slab)))
+            jobs.append(partial(_decode_slab, decoder, source, window(out, slab), axes))
         start += len(run)
     sound = np.concatenate(in_parallel(lambda job: job(), jobs))
 
@@ -38,22 +54,27 @@ def decode(runs: Sequence[Run], sh_degree: int, antialiased: bool) -> Cloud:
     if sh_degree > MAX_SH_DEGREE:
         notices.append(f"Spherical harmonics of degree {sh_degree} were cut to {MAX_SH_DEGREE}.")
     if broken := count - np.count_nonzero(sound):
-        cause = "a value that is not a finite number, or a zero rotation"
         if broken == count:
-            raise SplatFileError(f"Every one of its {count:,} splats is broken, with {cause}.")
-        notices.append(f"Dropped {broken:,} of {count:,} splats as broken, with {cause}.")
+            raise SplatFileError(f"Every one of its {count:,} splats is broken, with {BROKEN}.")
+        notices.append(f"Dropped {broken:,} of {count:,} splats as broken, with {BROKEN}.")
         cloud = take(cloud, np.flatnonzero(sound))
     return replace(cloud, antialiased=antialiased, notices=tuple(notices))
 
 
-def _decode_slab(decoder: Decoder, rows: slice, out: Cloud) -> NDArray[np.bool_]:
+def _decode_slab(decoder: Decoder, rows: slice, out: Cloud, axes: str) -> NDArray[np.bool_]:
     """Whether each of the splats is sound."""
     decoder(rows, out)
-    sound = np.ones(len(out), bool)
-    for values in (out.positions, out.scales, out.rotations, out.opacities, out.sh):
-        finite = np.isfinite(values)
-        if not finite.all():
-            sound &= finite.reshape(len(out), -1).all(axis=1)
+    slab_to_ply(out, axes)
+    return finite(out)
+
+
+def finite(cloud: Cloud) -> NDArray[np.bool_]:
+    """Whether each splat has only finite numbers."""
+    sound = np.ones(len(cloud), bool)
+    for values in (cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, cloud.sh):
+        each = np.isfinite(values)
+        if not each.all():
+            sound &= each.reshape(len(cloud), -1).all(axis=1)
     return sound
 
 
@@ -67,7 +88,7 @@ def interleave(planes: Floats, out: Floats) -> None:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return 1 / (1 + np.exp(-logits))
 
 
 def normalized(quaternions: Floats) -> Floats:

@@ -1,26 +1,36 @@
 """The trainer's PLY, and the variants of it that other trainers write."""
 
-from typing import BinaryIO
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
+from ..cloud.axes import PLY, turned_offset
+from ..cloud.progress import part
 from ..cloud.rows import window
-from ..cloud.threads import slabs
 from ..errors import SplatFileError
 from .decoding import MAX_SH_DEGREE, decode, interleave, normalized, sh_degree_of, sigmoid
-from .ply_file import Element, PlyFile, Rows
+from .encoding import TINY, is_flat, log_scales
+from .format import Format, ReadOptions
+from .ply_file import TYPE_NAMES, Element, PlyFile, Rows, Table, is_ply, write_ply
 
 POSITION = ["x", "y", "z"]
 NORMAL = ["nx", "ny", "nz"]
 DC = ["f_dc_0", "f_dc_1", "f_dc_2"]
 SCALE = ["scale_0", "scale_1", "scale_2"]
 ROTATION = ["rot_0", "rot_1", "rot_2", "rot_3"]
+KNOWN = re.compile(
+    r"[xyz]|f_dc_[0-2]|f_rest_.*|scale_[0-2]|rot_[0-3]|opacity(_linear)?|filter_3D|packed_position"
+)
 
-# A 2DGS disc's thickness, as a share of its shorter radius.
-DISC_THICKNESS = 1e-3
 FLOAT = np.dtype(np.float32)
-TINY = float(np.finfo(np.float32).tiny)
+# From here on, float32 has steps of more than 0.1 mm.
+FAR_FROM_ORIGIN = 2048
 
 MARKS = {
     "splatrendermode:mip": True,
@@ -31,7 +41,8 @@ MARKS = {
 }
 
 
-def read(ply: PlyFile) -> Cloud:
+def read(path: Path, options: ReadOptions) -> Cloud:
+    ply, axes = PlyFile(path), options.axes or PLY
     vertex = ply.elements.get("vertex", Element(0))
     if not vertex.columns.keys() & {*SCALE, *ROTATION}:
         raise SplatFileError(
@@ -39,23 +50,28 @@ def read(ply: PlyFile) -> Cloud:
             "Use Blender's own File > Import > Stanford PLY."
         )
     opacity = "opacity_linear" if "opacity_linear" in vertex.columns else "opacity"
-    scale = SCALE if "scale_2" in vertex.columns else SCALE[:2]
+    scale = SCALE if "scale_2" in vertex.columns and not marked_flat(ply) else SCALE[:2]
     vertex.require([*POSITION, *DC, opacity, *scale, *ROTATION])
     sh_degree, rest = sh_columns(vertex)
     sh = [name for dc, others in zip(DC, rest, strict=True) for name in (dc, *others)]
     filtered = "filter_3D" in vertex.columns
-    table = ply.table("vertex")
+    parsing = 0.9 * (ply.encoding == "ascii")
+    if parsing:
+        # Text has as many digits as were written, whatever its header calls them.
+        vertex.columns |= dict.fromkeys(POSITION, "=f8")
+    with part(0, parsing):
+        table = ply.table("vertex")
+    offset = _offset(table, vertex)
 
     def decode_rows(slab: slice, out: Cloud) -> None:
         rows = table(slab)
-        interleave(planes(rows, POSITION), out.positions)
+        for axis, name in enumerate(POSITION):
+            out.positions[:, axis] = rows[name] - np.float64(offset[axis])
         interleave(normalized(planes(rows, ROTATION)), out.rotations)
         interleave(planes(rows, sh).reshape(3, -1, len(out)), out.sh.transpose(1, 0, 2))
         stored = rows[opacity].astype(np.float32)
         opacities = sigmoid(stored) if opacity == "opacity" else stored
         scales = np.exp(planes(rows, scale))
-        if len(scales) == 2:
-            scales = np.vstack([scales, np.maximum(DISC_THICKNESS * scales.min(axis=0), TINY)])
         if filtered:
             # Mip-Splatting's 3D smoothing filter (Yu et al. 2024), which keeps a splat's mass.
             widened = np.hypot(scales, planes(rows, ["filter_3D"]))
@@ -63,67 +79,143 @@ def read(ply: PlyFile) -> Cloud:
             scales = widened
         interleave(scales, out.scales)
         np.clip(opacities, 0, 1, out=out.opacities)
+        for name, values in out.extras.items():
+            values[:] = rows[name]
 
+    extras = {name: code[1:] for name, code in vertex.columns.items() if not KNOWN.fullmatch(name)}
     antialiased = filtered or marked_antialiased(ply)
-    return decode([(decode_rows, range(vertex.count))], sh_degree, antialiased)
+    with part(parsing, 1):
+        cloud = decode([(decode_rows, range(vertex.count))], sh_degree, antialiased, axes, extras)
+    return replace(
+        cloud,
+        notices=(*cloud.notices, *ply.notices),
+        extras=_without_blank_normals(cloud),
+        offset=turned_offset(offset, axes),
+    )
+
+
+def _offset(table: Table, vertex: Element) -> tuple[float, float, float]:
+    """The scan's middle in whole units, if it is far out and has more digits than a float."""
+    if vertex.count and any(vertex.columns[name].endswith("f8") for name in POSITION):
+        picks = np.unique(np.linspace(0, vertex.count - 1, 63).astype(int)).tolist()
+        sample = np.array([table(slice(row, row + 1))[POSITION].item() for row in picks], float)
+        sample = sample[np.isfinite(sample).all(axis=1)]
+        if len(sample) and abs(middle := np.median(sample, axis=0)).max() > FAR_FROM_ORIGIN:
+            x, y, z = (middle.round() + 0.0).tolist()
+            return x, y, z
+    return 0.0, 0.0, 0.0
+
+
+def _without_blank_normals(cloud: Cloud) -> dict[str, NDArray[Any]]:
+    """The trainer writes normals that are all zero."""
+    blank = not any(cloud.extras[name].any() for name in NORMAL if name in cloud.extras)
+    return {name: v for name, v in cloud.extras.items() if not (blank and name in NORMAL)}
 
 
 def planes(rows: Rows, names: list[str]) -> Floats:
     """The named columns, as (names, rows)."""
-    columns = rows.dtype.names or ()
-    if any(rows.dtype[name] != FLOAT for name in columns):
+    if any(rows.dtype[name] != FLOAT for name in names):
         return np.array([rows[name] for name in names], np.float32)
     # One call in place of dozens, each of which has to win the GIL back from the other threads.
-    return rows.view(FLOAT).reshape(len(rows), len(columns)).T[list(map(columns.index, names))]
+    size = rows.dtype.itemsize
+    at_each_byte: Floats = np.ndarray((size - 3, len(rows)), FLOAT, rows, strides=(1, size))
+    return at_each_byte[[_start(rows, name) for name in names]]
+
+
+def _start(rows: Rows, name: str) -> int:
+    """Where in a row a column begins, in bytes."""
+    assert rows.dtype.fields
+    return rows.dtype.fields[name][1]
 
 
 def sh_columns(element: Element) -> tuple[int, list[list[str]]]:
     """The stored degree, and for each channel the names of the coefficients that a Cloud keeps."""
     count = sum(name.startswith("f_rest_") for name in element.columns)
     degree = sh_degree_of(count / 3)
-    names = _rest_names(count)
+    names = rest_names(count)
     element.require(names)
     kept = (min(degree, MAX_SH_DEGREE) + 1) ** 2 - 1
     return degree, [names[channel * count // 3 :][:kept] for channel in range(3)]
 
 
-def marked_antialiased(ply: PlyFile) -> bool:
-    marks = (comment.lower().replace(" ", "") for comment in reversed(ply.comments))
-    return next((MARKS[mark] for mark in marks if mark in MARKS), False)
-
-
-def write(file: BinaryIO, cloud: Cloud) -> None:
-    rest = _rest_names(3 * (cloud.sh.shape[1] - 1))
-    header = [
-        "ply",
-        "format binary_little_endian 1.0",
-        *(["comment SplatRenderMode: mip"] if cloud.antialiased else []),
-        f"element vertex {len(cloud)}",
-        *(
-            f"property float {name}"
-            for name in [*POSITION, *NORMAL, *DC, *rest, "opacity", *SCALE, *ROTATION]
-        ),
-        "end_header\n",
-    ]
-    file.write("\n".join(header).encode())
-    for slab in slabs(len(cloud)):
-        file.write(_encode(window(cloud, slab)).data)
-
-
-def _encode(cloud: Cloud) -> Floats:
-    # Many readers fail on infinite logits and logarithms.
-    opacities = np.clip(cloud.opacities.astype(float), 1e-9, 1 - 1e-9)
-    columns = [
-        cloud.positions,
-        np.zeros_like(cloud.positions),
-        cloud.sh[:, 0],
-        *(cloud.sh[:, 1:, channel] for channel in range(3)),
-        np.log(opacities / (1 - opacities))[:, None],
-        np.log(np.maximum(np.abs(cloud.scales), TINY)),
-        cloud.rotations,
-    ]
-    return np.ascontiguousarray(np.hstack(columns, dtype="<f4"))
-
-
-def _rest_names(count: int) -> list[str]:
+def rest_names(count: int) -> list[str]:
     return [f"f_rest_{index}" for index in range(count)]
+
+
+def marked_antialiased(ply: PlyFile) -> bool:
+    return next((MARKS[mark] for mark in _marks(ply) if mark in MARKS), False)
+
+
+def marked_flat(ply: PlyFile) -> bool:
+    return next((m for m in _marks(ply) if m.startswith("splatrendermode:")), "").endswith(":2dgs")
+
+
+def _marks(ply: PlyFile) -> Iterator[str]:
+    """The last comment first."""
+    return (comment.lower().replace(" ", "") for comment in reversed(ply.comments))
+
+
+def marks_of(cloud: Cloud) -> list[str]:
+    """The comments that say how it is drawn."""
+    if is_flat(cloud):
+        return ["SplatRenderMode: 2dgs", *["postshot.anti_aliasing=1"] * cloud.antialiased]
+    return ["SplatRenderMode: mip"] * cloud.antialiased
+
+
+def write(path: Path, cloud: Cloud) -> list[str]:
+    """Discs get a third scale too, since few programs open a file that has only two."""
+    flat = is_flat(cloud)
+    floats = [*DC, *rest_names(3 * (cloud.sh.shape[1] - 1)), "opacity", *SCALE, *ROTATION]
+    extras = {
+        name: "<" + (values.dtype.str[1:] if values.dtype.str[1:] in TYPE_NAMES else "f8")
+        for name, values in cloud.extras.items()
+        if name.isprintable() and name.split() == [name] and not KNOWN.fullmatch(name)
+    }
+    columns = dict.fromkeys(POSITION, "<f8" if any(cloud.offset) else "<f4")
+    vertex = Element(len(cloud), columns | dict.fromkeys([*NORMAL, *floats], "<f4") | extras)
+    dtype = vertex.dtype
+
+    def encode(slab: slice) -> Rows:
+        splats = window(cloud, slab)
+        rows = np.zeros(len(splats), dtype)
+        for axis, name in enumerate(POSITION):
+            rows[name] = splats.positions[:, axis] + np.float64(cloud.offset[axis])
+        for name in extras:
+            rows[name] = splats.extras[name]
+        start = _start(rows, DC[0])
+        block = rows.view(np.uint8).reshape(len(rows), -1)[:, start : start + 4 * len(floats)]
+        block.view("<f4")[:] = _stored_floats(splats, flat).T
+        return rows
+
+    write_ply(path, marks_of(cloud), {"vertex": (vertex, encode)})
+    return [
+        f"The property {name!r} was dropped, since a PLY of splats cannot have one of that name."
+        for name in cloud.extras
+        if name not in extras
+    ]
+
+
+def _stored_floats(cloud: Cloud, flat: bool) -> Floats:
+    """(columns, n), from the colour on."""
+    # Many readers fail on infinite logits and logarithms.
+    opacities = np.clip(cloud.opacities.astype(float), TINY, 1 - 1e-9)
+    scales = log_scales(cloud.scales) if flat else np.log(np.maximum(np.abs(cloud.scales), TINY))
+    columns = [
+        cloud.sh[:, 0].T,
+        *cloud.sh[:, 1:].T,
+        np.log(opacities / (1 - opacities)),
+        scales.T,
+        cloud.rotations.T,
+    ]
+    return np.vstack(columns, dtype=np.float32)
+
+
+FORMAT = Format(
+    key="PLY",
+    name="PLY",
+    suffixes=(".ply",),
+    matches=lambda probe: is_ply(probe) and not PlyFile(probe.path).compressed,
+    read=read,
+    write=write,
+    keeps=frozenset({"antialiased", "extras", "offset"}),
+)

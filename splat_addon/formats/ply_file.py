@@ -1,16 +1,22 @@
 """The PLY container: a text header, then the rows of each element, as text or packed."""
 
+import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
+from itertools import batched, islice
 from pathlib import Path
+from threading import Lock
 from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..cloud.progress import advance
+from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
 from ..errors import SplatFileError
+from .probe import Probe
 
 type Rows = NDArray[np.void]
 type Table = Callable[[slice], Rows]
@@ -18,20 +24,17 @@ type Table = Callable[[slice], Rows]
 
 MAX_HEADER_BYTES = 1 << 20
 BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-TYPES = {
-    name: code
-    for code, names in {
-        "i1": "char int8",
-        "u1": "uchar uint8",
-        "i2": "short int16",
-        "u2": "ushort uint16",
-        "i4": "int int32",
-        "u4": "uint uint32",
-        "f4": "float float32",
-        "f8": "double float64",
-    }.items()
-    for name in names.split()
+TYPE_NAMES = {
+    "i1": ("char", "int8"),
+    "u1": ("uchar", "uint8"),
+    "i2": ("short", "int16"),
+    "u2": ("ushort", "uint16"),
+    "i4": ("int", "int32"),
+    "u4": ("uint", "uint32"),
+    "f4": ("float", "float32"),
+    "f8": ("double", "float64"),
 }
+TYPES = {name: code for code, names in TYPE_NAMES.items() for name in names}
 
 
 @dataclass
@@ -52,6 +55,10 @@ class Element:
         return np.dtype(list(self.columns.items()))
 
 
+def is_ply(probe: Probe) -> bool:
+    return bool(re.match(rb"ply[ \t]*\r?\n", probe.text))
+
+
 class PlyFile:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -63,13 +70,22 @@ class PlyFile:
             last_line = self._read_header(file)
             self._start = file.tell()
         # One more line end after the data is harmless.
-        self.overlong = self._surplus() > 2
-        """Data follows the last element. Of a text file, that is known once it has been read."""
-        if self.overlong and last_line.endswith(b"\r\n"):
+        self._overlong = self._surplus() > 2
+        if self._overlong and last_line.endswith(b"\r\n"):
             raise SplatFileError(
                 "It was copied as text, which changed the line-end bytes in its binary data. "
                 "Copy the original again, as binary."
             )
+
+    @property
+    def compressed(self) -> bool:
+        return "packed_position" in self.elements.get("vertex", Element(0)).columns
+
+    @property
+    def notices(self) -> list[str]:
+        """Of a text file, these are known once it has been read."""
+        notice = "The file holds more data than its header declares. The rest was not read."
+        return [notice] * self._overlong
 
     def table(self, name: str) -> Table:
         """The rows of an element, which the file is known to hold in full once this returns."""
@@ -82,7 +98,7 @@ class PlyFile:
             if self.encoding == "ascii":
                 rows = _parse_rows(file, sum(other.count for other in before), element)
                 if name == list(self.elements)[-1]:
-                    self.overlong = any(line.strip(b" \t\r\n\0\x1a") for line in file)
+                    self._overlong = any(line.strip(b" \t\r\n\0\x1a") for line in file)
                 return rows.__getitem__
             start = self._start
             for other in before:
@@ -172,7 +188,9 @@ def _parse_rows(file: BinaryIO, skip: int, element: Element) -> Rows:
     lines = islice(filter(bytes.strip, file), min(skip, 2**62), min(skip + element.count, 2**62))
     try:
         with warnings.catch_warnings(action="ignore"):  # of having no rows
-            rows = np.loadtxt(lines, element.dtype, ndmin=1, comments=None)
+            rows = np.loadtxt(
+                _reporting(lines, element.count), element.dtype, ndmin=1, comments=None
+            )
     except ValueError as error:
         cause = str(error).split(";")[0].rstrip(".")
         raise SplatFileError(f"Its rows of text do not match its header: {cause}.") from error
@@ -181,3 +199,33 @@ def _parse_rows(file: BinaryIO, skip: int, element: Element) -> Rows:
             f"It is cut off after {len(rows):,} of {element.count:,} rows. Copy or export it again."
         )
     return rows
+
+
+def _reporting(lines: Iterable[bytes], count: int) -> Iterator[bytes]:
+    for index, batch in enumerate(batched(lines, SLAB_ROWS, strict=False)):
+        advance(index * SLAB_ROWS / count)
+        yield from batch
+
+
+def write_ply(
+    path: Path, comments: Sequence[str], elements: Mapping[str, tuple[Element, Table]]
+) -> None:
+    """A little-endian file, whose rows are asked for a slab at a time, in threads."""
+    header = ["ply", "format binary_little_endian 1.0", *(f"comment {text}" for text in comments)]
+    for name, (element, _) in elements.items():
+        header.append(f"element {name} {element.count}")
+        header += [f"property {TYPE_NAMES[code[1:]][0]} {n}" for n, code in element.columns.items()]
+    lock = Lock()
+
+    def put(table: Table, start: int, slab: slice) -> None:
+        rows = table(slab)
+        with lock:
+            file.seek(start + slab.start * rows.itemsize)
+            file.write(rows.view(np.uint8).data)
+
+    with path.open("wb") as file:
+        start, jobs = file.write("\n".join([*header, "end_header\n"]).encode()), []
+        for element, table in elements.values():
+            jobs += [partial(put, table, start, slab) for slab in slabs(element.count)]
+            start += element.count * element.dtype.itemsize
+        in_parallel(lambda job: job(), jobs)

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
+from ..cloud.progress import part
 from ..cloud.threads import in_parallel
 from ..errors import SplatFileError
 from .decoding import decode, interleave, sh_degree_of, sigmoid, smallest_three
 from .folder import Member, whole_number
+from .limits import check_count
 
 type Bytes = NDArray[np.uint8]
 
@@ -27,7 +29,7 @@ FRACTIONS = np.arange(256) / 255
 
 
 class Sog:
-    """One SOG: its meta.json as tables from byte to value and, after `load`, its pixels."""
+    """One SOG: its meta.json as tables from byte to value and, after `load_image`, its pixels."""
 
     def __init__(self, member: Member) -> None:
         meta = member.json()
@@ -61,9 +63,8 @@ class Sog:
                 self._sh = _tables(meta["shN"], old, 1)[0]
                 self._bands = None if old else meta["shN"].get("bands")
 
-    def read(self) -> Cloud:
-        load([self])
-        return decode([(self.decode, range(self.count))], self.sh_degree, self.antialiased)
+    def read(self, axes: str) -> Cloud:
+        return read_runs([(self, range(self.count))], axes)
 
     def load_image(self, role: str) -> None:
         member = self.images[role]
@@ -130,10 +131,20 @@ class Sog:
         return labels
 
 
-def load(sogs: Sequence[Sog]) -> None:
-    """Decodes all their images, side by side."""
+def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
+    """These rows of these SOGs, one after the other. All their images are decoded side by side."""
+    sogs = list(dict(runs))
+    check_count(sum(sog.count for sog in sogs))
     images = [(sog, role) for sog in sogs for role in sog.images]
-    in_parallel(lambda image: image[0].load_image(image[1]), images)
+    with part(0, 0.6):
+        in_parallel(lambda image: image[0].load_image(image[1]), images)
+    with part(0.6, 1):
+        return decode(
+            [(sog.decode, run) for sog, run in runs],
+            max((sog.sh_degree for sog in sogs), default=0),
+            any(sog.antialiased for sog in sogs),
+            axes,
+        )
 
 
 def _pixels(member: Member) -> Bytes:

@@ -6,15 +6,12 @@ from typing import Any
 
 from ..cloud import Cloud
 from ..errors import SplatFileError
-from . import sog
-from .decoding import decode
 from .folder import Member, whole_number
+from .sog import Sog, read_runs
 
 
 class StreamedSog:
-    def __init__(self, member: Member) -> None:
-        self._member = member
-        meta = member.json()
+    def __init__(self, member: Member, meta: Any) -> None:
         with member.checked():
             if (version := meta.get("version", 1)) != 1:
                 raise SplatFileError(
@@ -47,28 +44,22 @@ class StreamedSog:
             level: sum(len(run) for _, run in runs) for level, runs in sorted(self._runs.items())
         }
 
-    def read(self, level: int) -> Cloud:
+    def read(self, level: int, axes: str) -> Cloud:
         if self._runs and level not in self._runs:
             levels = ", ".join(map(str, self.counts))
             raise SplatFileError(f"It has no level {level}. Its levels are {levels}.")
         runs = self._runs.get(level, [])
-        chunks = {member: sog.Sog(member) for member in dict(runs)}
+        chunks = {member: Sog(member) for member in dict(runs)}
         for member, run in runs:
             if run.stop > chunks[member].count:
                 raise SplatFileError(
                     f"It calls for {run.stop:,} splats from {member.name}, "
                     f"which has {chunks[member].count:,}."
                 )
-        sog.load(list(chunks.values()))
-        cloud = decode(
-            [(chunks[member].decode, run) for member, run in runs],
-            max((chunk.sh_degree for chunk in chunks.values()), default=0),
-            any(chunk.antialiased for chunk in chunks.values()),
-        )
-        return self._with_model(cloud)
+        return self._with_model(read_runs([(chunks[member], run) for member, run in runs], axes))
 
-    def read_environment(self) -> Cloud | None:
-        return self._with_model(sog.Sog(self._environment).read()) if self._environment else None
+    def read_environment(self, axes: str) -> Cloud | None:
+        return self._with_model(Sog(self._environment).read(axes)) if self._environment else None
 
     def _with_model(self, cloud: Cloud) -> Cloud:
         """The index's own word on antialiasing overrides that of its SOGs."""

@@ -7,7 +7,7 @@ import bpy
 
 from .. import formats
 from ..cloud import Cloud
-from ..formats.recognize import INDEXES
+from ..formats.sog_format import INDEXES
 from . import storage
 from .cache import cache
 from .settings import object_settings

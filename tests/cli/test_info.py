@@ -5,16 +5,15 @@ import sys
 import numpy as np
 import pytest
 from reference import random_cloud
-from scan_files import save_zip, sog_files
+from scan_files import ply_bytes, ply_columns, save_zip, sog_files
 
-from splat_addon import formats
 from splat_addon.cli import main
 
 
 def test_json(tmp_path, capsys):
     cloud = random_cloud(1200, sh_degree=2)
     cloud.positions[0] = np.nan
-    formats.write(tmp_path / "scan.ply", cloud)
+    (tmp_path / "scan.ply").write_bytes(ply_bytes({"vertex": ply_columns(cloud)}))
     assert main(["info", str(tmp_path / "scan.ply"), "--json"]) == 0
     facts = json.loads(capsys.readouterr().out)
     assert (facts["format"], facts["count"], facts["sh_degree"]) == ("PLY", 1199, 2)

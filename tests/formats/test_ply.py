@@ -86,7 +86,7 @@ def test_overwriting_keeps_links_and_permissions(tmp_path):
     assert (tmp_path / "real.ply").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("name", ["out.sog", "out.compressed.ply", "missing/out.ply"])
+@pytest.mark.parametrize("name", ["out.obj", "out.ksplat", "missing/out.ply"])
 def test_write_refuses(tmp_path, name):
     with pytest.raises(SplatFileError, match=name):
         formats.write(tmp_path / name, CLOUD)
@@ -100,10 +100,10 @@ def test_degree_4_is_cut_with_a_notice(save):
     assert "degree 4" in read.notices[0]
 
 
-def test_two_scales_make_thin_discs(save):
+def test_two_scales_make_discs(save):
     scales = formats.read(save(ply(drop=["scale_2"]))).scales
     np.testing.assert_allclose(scales[:, :2], CLOUD.scales[:, :2], 1e-5)
-    np.testing.assert_allclose(scales[:, 2], scales[:, :2].min(axis=1) / 1000, 1e-5)
+    assert not scales[:, 2].any()
 
 
 def test_mip_filter_is_baked_in(save):

@@ -1,0 +1,75 @@
+"""The steps of encoding that the formats share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cloud import Cloud, Floats
+
+TINY = float(np.finfo(np.float32).tiny)
+# What a flat splat gets where a format stores logarithms, as a share of its shorter radius.
+DISC_THICKNESS = 1e-3
+MORTON_BITS = 21
+
+
+def is_flat(cloud: Cloud) -> bool:
+    """Whether it is a 2DGS scan: nothing but discs."""
+    return not (cloud.scales[:1, 2].any() or cloud.scales[:, 2].any())
+
+
+def log_scales(scales: Floats) -> Floats:
+    """Of (n, 3) scales, and finite: a scale of 0 counts as far thinner than the splat's others."""
+    scales = np.abs(scales)
+    if not scales.all():
+        least = np.where(scales > 0, scales, np.inf).min(axis=1, keepdims=True)
+        scales = np.where(scales > 0, scales, np.nan_to_num(DISC_THICKNESS * least, posinf=0))
+    logs: Floats = np.log(np.maximum(scales, TINY))
+    return logs
+
+
+def smallest_three_of(quaternions: Floats) -> tuple[NDArray[np.uint8], Floats]:
+    """Of (n, 4) quaternions: where each one's largest component is, and the others as (3, n) 0…1.
+
+    The inverse of `decoding.smallest_three`.
+    """
+    a, b, c, d = components = np.ascontiguousarray(quaternions.T)
+    largest, value = np.zeros(len(a), np.uint8), a
+    for index in (1, 2, 3):
+        larger = np.abs(components[index]) > np.abs(value)
+        largest[larger] = index
+        value = np.where(larger, components[index], value)
+    others = np.stack(
+        [np.where(largest > 0, a, b), np.where(largest > 1, b, c), np.where(largest > 2, c, d)]
+    )
+    return largest, 0.5 + others / np.copysign(np.sqrt(2 * (a * a + b * b + c * c + d * d)), value)
+
+
+def quantized(fractions: NDArray[np.floating], bits: int) -> NDArray[np.uint32]:
+    """0…1 as the nearest of 0…2^bits − 1. What lies outside is clamped."""
+    steps: NDArray[np.uint32] = (fractions.clip(0, 1) * (2**bits - 1) + 0.5).astype(np.uint32)
+    return steps
+
+
+def morton_order(positions: Floats) -> NDArray[np.intp]:
+    """An order of (n, 3) points in which those that follow one another lie close together."""
+    # Within the bulk the cells are even. Beyond it they grow, so that strays cost no precision.
+    low, high = np.quantile(positions[:: len(positions) // 4096 + 1].astype(float), [0.1, 0.9], 0)
+    size = 4 * float((high - low).max()) or 1
+    codes = np.zeros(len(positions), np.uint64)
+    for axis in range(3):
+        centred = (positions[:, axis] - (low[axis] + high[axis]) / 2) / size
+        cells = quantized(np.arctan(centred) / np.pi + 0.5, MORTON_BITS)
+        codes |= _spread(cells) << np.uint64(axis)
+    return np.argsort(codes)
+
+
+def _spread(cells: NDArray[np.uint32]) -> NDArray[np.uint64]:
+    """With two zero bits put before each of its 21."""
+    bits = np.arange(11, dtype=np.uint64)
+    table = ((np.arange(2048, dtype=np.uint64)[:, None] >> bits & 1) << 3 * bits).sum(axis=1)
+    spread: NDArray[np.uint64] = table.take(cells & 2047) | (table << 33).take(cells >> 11)
+    return spread
+
+
+def beyond(count: int, what: str) -> list[str]:
+    """The loss, if there is one. `what` is such as "colour beyond ±4"."""
+    return [f"Clamped {what} in {count:,} splat{'s' * (count != 1)}."] if count else []

@@ -1,0 +1,65 @@
+"""Makes a cloud fit what a format can hold, and says what that costs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..cloud import Cloud
+from ..cloud.axes import PLY, inverse, to_ply
+from ..cloud.rows import cut_to_degree, joined, take, window
+from ..cloud.threads import in_parallel, slabs
+from ..errors import SplatFileError
+from .decoding import BROKEN, finite
+from .format import Format
+from .limits import check_count
+
+
+def fitted(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
+    """What the format's writer is handed, and the losses. `cloud` stays as it is."""
+    check_count(len(cloud))
+    cloud, losses = _without_the_unheld(cloud, format)
+    sound = np.ones(len(cloud), bool)
+
+    def check(rows: slice) -> None:
+        part = window(cloud, rows)
+        sound[rows] = finite(part) & (np.einsum("ij,ij->i", part.rotations, part.rotations) > 0)
+
+    in_parallel(check, slabs(len(cloud)))
+    if not sound.any():
+        raise SplatFileError("There are no splats to write.")
+    if broken := len(cloud) - np.count_nonzero(sound):
+        losses.append(f"Left out {broken:,} of {len(cloud):,} splats as broken, with {BROKEN}.")
+        cloud = take(cloud, np.flatnonzero(sound))
+    if axes != PLY:
+        cloud = to_ply(cloud if broken else joined([cloud]), inverse(axes))
+    if cloud.opacities.max() > 1:
+        # Merged splats are more than opaque. Clamping alone would open holes between them.
+        growth = np.cbrt(np.maximum(cloud.opacities, 1))
+        cloud = replace(
+            cloud, scales=cloud.scales * growth[:, None], opacities=np.minimum(cloud.opacities, 1)
+        )
+    return cloud, losses
+
+
+def _without_the_unheld(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]:
+    losses = []
+    if cloud.sh_degree > format.sh_degree:
+        losses.append(
+            f"{format.name} holds spherical harmonics only up to degree {format.sh_degree}, so "
+            f"those up to degree {cloud.sh_degree} were dropped."
+        )
+        cloud = cut_to_degree(cloud, format.sh_degree)
+    if cloud.extras and "extras" not in format.keeps:
+        names = ", ".join(list(cloud.extras)[:6]) + ", …" * (len(cloud.extras) > 6)
+        losses.append(f"{format.name} holds no extra properties, so these were dropped: {names}.")
+        cloud = replace(cloud, extras={})
+    if cloud.antialiased and "antialiased" not in format.keeps:
+        losses.append(f"{format.name} cannot mark a scan as antialiased, so it will look thicker.")
+    if any(cloud.offset) and "offset" not in format.keeps:
+        origin = ", ".join(f"{value:.15g}" for value in cloud.offset)
+        losses.append(
+            f"{format.name} cannot hold georeferenced coordinates, "
+            f"so the positions are measured from ({origin})."
+        )
+        cloud = replace(cloud, offset=(0.0, 0.0, 0.0))
+    return cloud, losses

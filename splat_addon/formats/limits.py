@@ -1,0 +1,17 @@
+"""What a file may ask for. Readers check this before they take the memory."""
+
+from ..errors import SplatFileError
+
+MAX_SPLATS = 250_000_000
+MAX_UNPACKED_BYTES = 16 << 30
+"""Of one compressed stream or member of an archive."""
+
+
+def check_count(count: int) -> None:
+    if count > MAX_SPLATS:
+        raise SplatFileError(f"It counts {count:,} splats, and the limit is {MAX_SPLATS:,}.")
+
+
+def check_unpacked(size: int, limit: int = MAX_UNPACKED_BYTES, name: str = "It") -> None:
+    if size > limit:
+        raise SplatFileError(f"{name} unpacks to {size:,} bytes, and the limit is {limit:,}.")

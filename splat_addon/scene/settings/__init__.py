@@ -1,0 +1,30 @@
+"""`object.splats`, `scene.splats` and `camera.splats`.
+
+These names, and the numbers of enum items, are saved in .blend files: never change them.
+"""
+
+from contextlib import ExitStack
+
+import bpy
+
+from .. import handover
+from ..hooks import add_classes, add_property, follow_viewports, updated_objects
+from . import crops, effects
+from .objects import SplatObjectSettings, object_settings
+from .overrides import SplatCameraSettings, camera_settings
+from .scenes import SplatSceneSettings, scene_settings
+
+__all__ = ["camera_settings", "object_settings", "register", "scene_settings"]
+
+
+def _on_update(depsgraph: bpy.types.Depsgraph) -> None:
+    for obj in updated_objects(depsgraph):
+        handover.adopt(obj)
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, crops.SplatCrop, *effects.CLASSES)
+    add_property(undo, bpy.types.Object, "splats", SplatObjectSettings)
+    add_property(undo, bpy.types.Scene, "splats", SplatSceneSettings)
+    add_property(undo, bpy.types.Camera, "splats", SplatCameraSettings)
+    follow_viewports(undo, _on_update)

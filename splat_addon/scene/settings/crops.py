@@ -1,0 +1,67 @@
+"""The entries of `object.splats.crops`."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
+
+from .common import LIVE, OVERRIDABLE
+
+LINK = "crop_link"
+KEEP_ITEMS = [
+    ("INSIDE", "Inside", "Keep what is inside this crop or another such one", 0),
+    ("OUTSIDE", "Outside", "Cut away what is inside this crop", 1),
+]
+SOFTNESS = "How far in from the shape's side the splats fade. 1 reaches its middle"
+
+
+def _is_empty(_crop: Any, obj: Any) -> bool:
+    return bool(obj.type == "EMPTY")
+
+
+def _link(crop: Any, _context: Any) -> None:
+    """Makes the scan depend on its crops, by a driver that drives nothing.
+
+    A pointer alone is no dependency, and Blender does not evaluate a hidden object without one.
+    """
+    settings = crop.id_data.splats
+    settings.driver_remove(LINK)
+    if shapes := [each.object for each in settings.crops if each.object]:
+        driver = settings.driver_add(LINK).driver
+        driver.type = "SUM"
+        for shape in shapes:
+            variable = driver.variables.new()
+            variable.type, variable.targets[0].id = "TRANSFORMS", shape
+
+
+class SplatCrop(bpy.types.PropertyGroup):
+    """Keyframes name an entry by its number, so one that is removed only loses its object."""
+
+    if TYPE_CHECKING:
+        object: Any
+        enabled: bool
+        keep: Literal["INSIDE", "OUTSIDE"]
+        softness: float
+    else:
+        object: PointerProperty(
+            name="Object",
+            description="The empty that crops: as a sphere if it is displayed as one, or else as "
+            "a box. Clear this to remove the crop",
+            type=bpy.types.Object,
+            poll=_is_empty,
+            update=_link,
+            override=OVERRIDABLE,
+        )
+        enabled: BoolProperty(name="Enabled", description="Use this crop", default=True, **LIVE)
+        keep: EnumProperty(
+            name="Keep", description="Which side of the shape stays", items=KEEP_ITEMS, **LIVE
+        )
+        softness: FloatProperty(
+            name="Soft Edge", description=SOFTNESS, min=0, max=1, subtype="FACTOR", **LIVE
+        )
+
+    @property
+    def exists(self) -> bool:
+        """Deleting an object that a property points to only takes it out of its collections."""
+        shape = self.object and self.object.original
+        return bool(shape and (shape.library or shape.override_library or shape.users_collection))

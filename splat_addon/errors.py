@@ -19,3 +19,7 @@ class ShaderError(DeviceError):
 
 class CapacityError(DeviceError):
     """A scene or a picture is larger than the GPU can hold."""
+
+
+class PoorFitError(SplatError):
+    """Two scans do not match well enough to be aligned or blended."""

@@ -12,7 +12,7 @@ from . import handover, storage
 from .cache import Claim, cache, source_key
 from .changes import changes
 from .settings import object_settings, scene_settings
-from .visibility import visible_instances
+from .visibility import is_holdout, is_indirect, visible_instances
 
 KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
@@ -40,10 +40,16 @@ class Gatherer:
         self._collection = Collection([])
 
     def collection(
-        self, depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None = None
+        self,
+        depsgraph: bpy.types.Depsgraph,
+        space: bpy.types.SpaceView3D | None = None,
+        scene: Any = None,
     ) -> Collection:
-        """Every visible scan and instance; with a `space`, those that this viewport shows."""
-        for _ in self.walk(depsgraph, space):
+        """Every visible scan and instance; with a `space`, those that this viewport shows.
+
+        `scene` is the user's, where the depsgraph is a helper's.
+        """
+        for _ in self.walk(depsgraph, space, scene):
             pass
         return self._collection
 
@@ -53,20 +59,20 @@ class Gatherer:
         return self._collection
 
     def walk(
-        self, depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None
+        self, depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None, scene: Any = None
     ) -> Iterator[tuple[Any, Name, Source | None]]:
         """Yields each visible instance, a name for its geometry, and its source if we draw it."""
         sources: dict[Hashable, Source | None] = {}
         shown: defaultdict[int, list[Claim]] = defaultdict(list)
         ordinals: defaultdict[Hashable, int] = defaultdict(int)
         instances: dict[Hashable, Instance] = {}
-        pairs = []
+        pairs, scene = [], scene or depsgraph.scene
         for entry, obj, owner in visible_instances(depsgraph, space):
             uid = obj.original.session_uid
             address = obj.data.as_pointer() if entry.is_instance else 0
             name = owner.original.session_uid, uid, address
             if name not in sources:
-                sources[name] = self._source(depsgraph, obj, owner)
+                sources[name] = self._source(depsgraph, scene, obj, owner)
                 shown[uid].extend([found.claim] if (found := sources[name]) else [])
             if source := sources[name]:
                 data = source.claim.upload.data
@@ -84,7 +90,7 @@ class Gatherer:
 
     def follow(self, depsgraph: bpy.types.Depsgraph, obj: Any) -> Source | None:
         """Updates a scan that has no instances. None if it has changed too much for that."""
-        source = self._source(depsgraph, obj, obj)
+        source = self._source(depsgraph, depsgraph.scene, obj, obj)
         if source is None:
             return None
         uid = obj.original.session_uid
@@ -102,15 +108,18 @@ class Gatherer:
         instance.place(matrix, look)
         return instance
 
-    def _source(self, depsgraph: bpy.types.Depsgraph, obj: Any, owner: Any) -> Source | None:
+    def _source(self, depsgraph: Any, scene: Any, obj: Any, owner: Any) -> Source | None:
         if not draws_splats(obj, depsgraph.mode):
+            return None
+        rendering = depsgraph.mode == "RENDER"
+        if rendering and scene.render.engine == "CYCLES" and is_indirect(owner, depsgraph):
             return None
         claim = cache.fetch(self._device, obj.data, _key(depsgraph, obj))
         # An instance's object is a temporary copy: settings first made on it would never be freed.
         settings = object_settings(obj.original.evaluated_get(depsgraph))
-        if depsgraph.mode == "RENDER":
+        if rendering:
             mask = settings.mask or object_settings(owner).mask
-            holdout = obj.is_holdout or owner.is_holdout
+            holdout = obj.is_holdout or is_holdout(owner, depsgraph)
         else:
             # The viewport outlines its mask.
             mask, holdout = owner.original.select_get(view_layer=depsgraph.view_layer), False

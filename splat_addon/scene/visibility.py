@@ -41,6 +41,26 @@ def visible_instances(
             yield entry, obj, owner
 
 
+def first_layer(scene: Any) -> Any:
+    """The view layer that stands for the scene, where Blender needs just one."""
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+
+
+def is_holdout(obj: Any, depsgraph: Any) -> bool:
+    """By its own setting or by a collection's, for an object in a render's depsgraph."""
+    return bool(obj.is_holdout) or _in_layer(obj.original.holdout_get, depsgraph)
+
+
+def is_indirect(obj: Any, depsgraph: Any) -> bool:
+    """Whether a collection keeps it from the camera."""
+    return _in_layer(obj.original.indirect_only_get, depsgraph)
+
+
+def _in_layer(flag: Any, depsgraph: Any) -> bool:
+    scene = depsgraph.scene.original
+    return any(flag(view_layer=first_layer(x)) for x in (scene, scene.background_set) if x)
+
+
 def _is_in(space: bpy.types.SpaceView3D, owner: bpy.types.Object, hidden: list[str]) -> bool:
     # Hiding a type of object leaves its instances of other types to be seen.
     if owner.type in hidden:

@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
+from ..visibility import first_layer
 from .loans import lend
 from .nodes import Value, add_node, add_render_layers
 from .owned import Role, has_role, mark
-from .survey import first_layer
 from .wiring import is_ours
 
 STACKED = bpy.app.version >= (5, 3, 0)

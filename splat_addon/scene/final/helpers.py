@@ -8,8 +8,8 @@ from typing import Any
 
 import bpy
 
+from ..visibility import first_layer
 from .owned import ROLE, Role, mark, with_role
-from .survey import first_layer
 
 ENGINE = "SPLATS"
 IDLE_ENGINE = "SPLATS_IDLE"

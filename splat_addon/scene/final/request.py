@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ..visibility import first_layer
 from . import compositors, survey
 
 _local_camera: list[str] = []
@@ -26,7 +27,7 @@ def request_for(scene: Any, rendering: dict[int, Request]) -> Request:
     for outer in rendering.values():
         # The sequencer asks a scene that has no compositor for its first layer alone.
         composited = scene.render.use_compositing and compositors.trees(scene)
-        layer = _active_layer(scene) if composited else survey.first_layer(scene)
+        layer = _active_layer(scene) if composited else first_layer(scene)
         return Request(outer.viewer, layer, _strip_camera(scene, set(rendering)))
     windows = (window for manager in bpy.data.window_managers for window in manager.windows)
     running: list[Any] = [x for window in windows for x in window.modal_operators if x]
@@ -50,7 +51,7 @@ def _forget_unless_rendering() -> None:
 def _active_layer(scene: Any) -> Any:
     if not scene.render.use_single_layer:
         return None
-    return bpy.context.view_layer if bpy.context.scene == scene else survey.first_layer(scene)
+    return bpy.context.view_layer if bpy.context.scene == scene else first_layer(scene)
 
 
 def _strip_camera(scene: Any, rendering: set[int]) -> Any:

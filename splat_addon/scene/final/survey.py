@@ -31,11 +31,6 @@ def scans_by_scene() -> dict[Any, list[Any]]:
     return dict(found)
 
 
-def first_layer(scene: Any) -> Any:
-    """The view layer that stands for the scene, where Blender needs just one."""
-    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
-
-
 def scene_strips(scene: Any) -> list[Any]:
     """The strips by which a render of this scene renders others."""
     editor = scene.sequence_editor
@@ -57,21 +52,6 @@ def may_hide_splats(obj: Any) -> bool:
     if any(map(_is_users, obj.modifiers)):
         return True
     return obj.type not in UNSEEN and not object_settings(obj).enabled
-
-
-def is_holdout(obj: Any, depsgraph: Any) -> bool:
-    """By its own setting or by a collection's, for an object in a helper's depsgraph."""
-    return bool(obj.is_holdout) or _in_layer(obj.original.holdout_get, depsgraph)
-
-
-def is_indirect(obj: Any, depsgraph: Any) -> bool:
-    """Whether a collection keeps it from the camera."""
-    return _in_layer(obj.original.indirect_only_get, depsgraph)
-
-
-def _in_layer(flag: Any, depsgraph: Any) -> bool:
-    scene = depsgraph.scene.original
-    return any(flag(view_layer=first_layer(x)) for x in (scene, scene.background_set) if x)
 
 
 def _is_users(modifier: Any) -> bool:

@@ -1,7 +1,5 @@
 """The helper's depsgraph at the times within one frame's shutter, as cameras and collections."""
 
-from dataclasses import replace
-from itertools import compress
 from math import floor
 from typing import Any
 
@@ -11,7 +9,6 @@ from . import blur
 from .camera import Lens, check_camera, render_camera, within_border
 from .plan import has_depth_of_field, has_motion_blur
 from .setup import Job
-from .survey import is_holdout, is_indirect
 
 
 class Timeline:
@@ -54,31 +51,10 @@ class Timeline:
 
     def _look(self) -> None:
         obj = self._camera_object.evaluated_get(self.depsgraph)
-        self.collection = self._gather()
+        self.collection = self._gatherer.collection(self.depsgraph, scene=self._job.scene)
         if self.collection.count or obj.type != "CAMERA":
             check_camera(obj)
         size = self._engine.resolution_x, self._engine.resolution_y
         whole = render_camera(self.depsgraph, obj, self.render, size)
         self.camera = within_border(whole, self._job.output.render)
         self.lens = Lens.of(obj)
-
-    def _gather(self) -> Collection:
-        """With the Holdout and Indirect Only switches of the view layer's collections."""
-        depsgraph, held = self.depsgraph, {}
-        shown: list[bool] = []
-        switches: dict[object, tuple[bool, bool]] = {}
-        for entry, name, source in self._gatherer.walk(depsgraph, None):
-            if source is None:
-                continue
-            if name not in switches:
-                owner = entry.parent or entry.object
-                hidden = is_indirect(owner, depsgraph) and self.render.engine == "CYCLES"
-                switches[name] = is_holdout(owner, depsgraph), hidden
-            holdout, hidden = switches[name]
-            if holdout:
-                held[len(shown)] = entry.matrix_world.copy(), replace(source.look, holdout=True)
-            shown.append(not hidden)
-        found = self._gatherer.last
-        for index, (matrix, look) in held.items():
-            found.pairs[index][1].place(matrix, look)
-        return found if all(shown) else Collection(compress(found.pairs, shown))

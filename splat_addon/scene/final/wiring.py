@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..visibility import first_layer
 from .group import PASSES, THROUGH
 from .owned import Role, has_role
-from .survey import first_layer
 
 
 @dataclass(frozen=True)

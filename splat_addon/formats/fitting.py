@@ -6,6 +6,7 @@ import numpy as np
 
 from ..cloud import Cloud
 from ..cloud.axes import PLY, inverse, to_ply
+from ..cloud.merge import at_most_opaque
 from ..cloud.rows import cut_to_degree, joined, take, window
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
@@ -32,13 +33,7 @@ def fitted(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
         cloud = take(cloud, np.flatnonzero(sound))
     if axes != PLY:
         cloud = to_ply(cloud if broken else joined([cloud]), inverse(axes))
-    if cloud.opacities.max() > 1:
-        # Merged splats are more than opaque. Clamping alone would open holes between them.
-        growth = np.cbrt(np.maximum(cloud.opacities, 1))
-        cloud = replace(
-            cloud, scales=cloud.scales * growth[:, None], opacities=np.minimum(cloud.opacities, 1)
-        )
-    return cloud, losses
+    return at_most_opaque(cloud), losses
 
 
 def _without_the_unheld(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]:

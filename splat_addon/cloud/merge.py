@@ -1,0 +1,124 @@
+"""Merges groups of splats into one each, by their moments (Kerbl et al. 2024)."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cloud import Cloud, Floats
+from .ellipsoids import covariances, outer, shapes
+from .rows import blank, planes
+
+type Indices = NDArray[np.intp]
+
+LEAST_WEIGHT = 1e-30
+
+
+class Groups:
+    """Sums over groups a rank at a time: all leaders, then each group's first follower, and so on.
+
+    The largest groups come first, so each step is one gather and one plain addition. That is
+    several times faster than `np.add.reduceat`.
+    """
+
+    def __init__(self, leaders: Indices) -> None:
+        """`leaders` has, for each splat, the splat that leads its group."""
+        followers = np.flatnonzero(leaders != np.arange(len(leaders)))
+        followers = followers[_stable_order(leaders[followers])]
+        sizes = np.bincount(leaders[followers], minlength=len(leaders))
+        led = np.flatnonzero(sizes)
+        led = led[_stable_order(sizes.max() - sizes[led])]
+        starts = (np.cumsum(sizes) - sizes)[led]
+        lengths = len(led) - np.cumsum(np.bincount(sizes[led]))[:-1]
+        self.leaders = led
+        """Of the groups of more than one."""
+        self.members = np.concatenate(
+            [led, *(followers[starts[:length] + rank] for rank, length in enumerate(lengths))]
+        )
+        self.of_members = np.concatenate([np.arange(length) for length in (len(led), *lengths)])
+        self._lengths: list[int] = lengths.tolist()
+
+    def sums(self, values: Floats) -> Floats:
+        """Of (k, members, …) values, which it overwrites."""
+        start = len(self.leaders)
+        for length in self._lengths:
+            values[:, :length] += values[:, start : start + length]
+            start += length
+        return values[:, : len(self.leaders)]
+
+
+def areas(scales: Floats, blur: Floats | float = 0) -> Floats:
+    """Proportional to what (n, 3) ellipsoids cover, seen from all sides."""
+    x, y, z = np.sqrt(np.square(scales.T, order="C") + np.square(blur, dtype=np.float32))
+    covered: Floats = np.maximum(x * y + (x + y) * z, LEAST_WEIGHT)
+    return covered
+
+
+def merged(cloud: Cloud, leaders: Indices, blur: Floats | None = None) -> Cloud:
+    """One splat for each that leads itself, in their order. Opacities may exceed 1.
+
+    A group covers as much of the screen as its members did, where each is drawn wider by a
+    standard deviation of its `blur`. Extras are the leader's.
+    """
+    kept = np.flatnonzero(leaders == np.arange(len(leaders)))
+    result = picked(cloud, kept)
+    if len(kept) == len(cloud):
+        return result
+    groups = Groups(leaders)
+    members = picked(cloud, groups.members)
+    blurs = np.zeros(len(members), np.float32) if blur is None else blur[groups.members]
+    weights = np.maximum(members.opacities * areas(members.scales, blurs), LEAST_WEIGHT)
+    totals, thickness = groups.sums(np.array([weights, members.scales[:, 2]]))
+    shares = weights / totals[groups.of_members]
+
+    centres, moments = _moments(members, groups, shares)
+    scales, rotations = shapes(moments)
+    scales[thickness == 0, 2] = 0
+    harmonics = members.sh.transpose(1, 0, 2)
+    harmonics *= np.repeat(shares, 3).reshape(-1, 3)
+
+    rows = np.searchsorted(kept, groups.leaders)
+    result.positions[rows], result.scales[rows], result.rotations[rows] = centres, scales, rotations
+    result.opacities[rows] = totals / areas(scales, blurs[: len(rows)])
+    result.sh.transpose(1, 0, 2)[:, rows] = groups.sums(harmonics)
+    return result
+
+
+def at_most_opaque(cloud: Cloud) -> Cloud:
+    """Files hold no opacity above 1, and cutting it off would open holes. So those splats grow."""
+    if not (cloud.opacities > 1).any():
+        return cloud
+    growth = np.cbrt(np.maximum(cloud.opacities, 1))[:, None]
+    return replace(cloud, scales=cloud.scales * growth, opacities=np.minimum(cloud.opacities, 1))
+
+
+def picked(cloud: Cloud, indices: Indices) -> Cloud:
+    """As `rows.take`, for work that is already on a thread of its own."""
+    room = blank(len(indices), cloud.sh_degree)
+    for source, target in zip(planes(cloud), planes(room), strict=True):
+        if source.flags.c_contiguous:
+            source.take(indices, axis=0, out=target, mode="clip")
+        else:
+            target[:] = source[indices]  # take() would first copy all of it
+    extras = {name: values[indices] for name, values in cloud.extras.items()}
+    return replace(
+        room,
+        antialiased=cloud.antialiased,
+        notices=cloud.notices,
+        extras=extras,
+        offset=cloud.offset,
+    )
+
+
+def _moments(members: Cloud, groups: Groups, shares: Floats) -> tuple[Floats, Floats]:
+    """(n, 3) means and (6, n) covariances. Offsets from the leader keep their precision far out."""
+    positions = np.ascontiguousarray(members.positions.T)
+    offsets = positions - positions.take(groups.of_members, axis=1)
+    spreads = covariances(members.scales, members.rotations) + outer(offsets)
+    shifts, moments = np.split(groups.sums(np.concatenate([offsets, spreads]) * shares), [3])
+    return (positions[:, : len(groups.leaders)] + shifts).T, moments - outer(shifts)
+
+
+def _stable_order(numbers: Indices) -> Indices:
+    """NumPy sorts 16-bit integers by radix."""
+    return numbers.astype(np.min_scalar_type(numbers.max())).argsort(kind="stable")

@@ -1,0 +1,119 @@
+"""Finds the splats that can be merged into a neighbour with the least harm to the picture.
+
+Splats lie in runs along a space-filling curve. Each looks a few places up and down its run for the
+heavier splat that is most like it. Such links form trees, so every link that is followed removes
+exactly one splat, and any number of them can be followed at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cloud import SH_C0, Cloud, Floats
+from .curve import curve_order
+from .merge import Indices, areas, merged
+from .rows import planes, window
+from .threads import in_parallel, slabs
+
+BATCH = 1 << 16
+"""Splats that one thread takes at a time."""
+LARGEST = 1e9
+"""Of any number in a splat. The squares of larger ones would overflow."""
+MOST_OPACITY = 4
+"""A denser splat would be opaque well beyond the splats that it stands for."""
+
+# These were fitted to real scans at a quarter of their splats. None of them is critical.
+STEPS = np.array([1, -1, 2, -2, 3, -3])
+SIZE_AS_DISTANCE = 0.45
+LEAST_CONTRAST = 0.05
+"""Added to the squared difference in colour, by which a distance is weighed."""
+FOOTPRINT = 2.0
+"""In spacings. Small splats are drawn about a pixel wide, so their own area matters little."""
+DILATION = 0.17
+"""In spacings: what the renderer adds to each splat, from where merged splats are seen."""
+
+
+@dataclass(frozen=True)
+class Links:
+    """(n,) arrays."""
+
+    partners: Indices
+    grains: Floats
+    """The harm of following a link, as a length. Infinite where a splat has no link."""
+    spacings: Floats
+    """The usual distance between neighbours in the splat's run."""
+
+    def follow(self, cloud: Cloud, chosen: Indices) -> Cloud:
+        leaders = np.arange(len(cloud))
+        leaders[chosen] = self.partners[chosen]
+        while not np.array_equal(further := leaders.take(leaders), leaders):
+            leaders = further
+        result = merged(cloud, leaders, None if cloud.antialiased else DILATION * self.spacings)
+        np.minimum(result.opacities, MOST_OPACITY, out=result.opacities)
+        return result
+
+
+def lined_up(cloud: Cloud) -> Indices:
+    """The splats that show, along the curve."""
+    if not len(cloud):
+        return np.arange(0)
+    masks = in_parallel(lambda rows: _shows(window(cloud, rows)), slabs(len(cloud), BATCH))
+    shown = np.flatnonzero(np.concatenate(masks))
+    if len(shown) == 0:
+        return shown
+    if len(shown) == len(cloud):
+        return curve_order(cloud.positions)
+    return shown[curve_order(cloud.positions[shown])]
+
+
+def links(cloud: Cloud, width: int) -> Links:
+    """Within runs of `width` splats, two or more. At least half of each run has a link."""
+    count = len(cloud)
+    sizes = SIZE_AS_DISTANCE * np.sqrt(np.einsum("ni,ni->n", cloud.scales, cloud.scales))
+    places = np.array([*cloud.positions.T, sizes])
+    colors = np.multiply(cloud.sh[:, 0].T, SH_C0, order="C")
+    gaps = np.append(_squared_steps(places[:3], 1), np.float32(0)).reshape(-1, width)[:, :-1]
+    spacings = np.sqrt(np.partition(gaps, width // 2 - 1)[:, width // 2 - 1]).repeat(width)
+    # Without the noise, all of a regular grid would link up into one chain.
+    noise = 1 + 0.1 * np.random.default_rng(0).random(count, np.float32)
+    weights = cloud.opacities * areas(cloud.scales, FOOTPRINT * spacings) * noise
+
+    costs = np.full((len(STEPS), count), np.inf, np.float32)
+    for step, ahead, behind in zip(STEPS[::2].tolist(), costs[::2], costs[1::2], strict=True):
+        if step < width:
+            cost = _squared_steps(places, step) * (LEAST_CONTRAST + _squared_steps(colors, step))
+            rises = weights[step:] > weights[:-step]
+            ahead[:-step], behind[step:] = (
+                np.where(rises, cost, np.inf),
+                np.where(rises, np.inf, cost),
+            )
+            ahead.reshape(-1, width)[:, -step:] = behind.reshape(-1, width)[:, :step] = np.inf
+    least, choices = _least(costs)
+    partners = np.arange(count) + STEPS.take(choices) * (least < np.inf)
+    # A splat that moves takes along those that link to it.
+    loads = weights + np.bincount(partners, weights, count).astype(np.float32)
+    return Links(partners, np.sqrt(np.sqrt(loads + 1e-37) * np.sqrt(least)), spacings)
+
+
+def _shows(cloud: Cloud) -> NDArray[np.bool_]:
+    # The sums are NaN or huge where any part is.
+    triples = sum(np.abs(plane) for plane in planes(cloud) if plane.shape[1:] == (3,))
+    total = np.einsum("ni->n", triples) + np.einsum("ni->n", np.abs(cloud.rotations))
+    shows: NDArray[np.bool_] = (total + cloud.opacities < LARGEST) & (cloud.opacities > 0)
+    return shows
+
+
+def _squared_steps(vectors: Floats, step: int) -> Floats:
+    differences = vectors[:, step:] - vectors[:, :-step]
+    squares: Floats = np.einsum("in,in->n", differences, differences)
+    return squares
+
+
+def _least(costs: Floats) -> tuple[Floats, NDArray[np.int32]]:
+    """Each column's, and its row, which rides in the lowest bits: `argmin` is slow down columns."""
+    bits = costs.view(np.int32)
+    bits &= ~7
+    bits |= np.arange(len(costs), dtype=np.int32)[:, None]
+    least = bits.min(axis=0)
+    return (least & ~7).view(np.float32), least & 7

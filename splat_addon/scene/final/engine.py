@@ -14,6 +14,7 @@ from ...render.devices.wgpu import wgpu_device
 from ..settings import scene_settings
 from . import helpers, main_thread, notices
 from .owned import Role, has_role
+from .passes import SHARE
 from .setup import Job, jobs
 from .shot import Shot, Studio
 
@@ -31,7 +32,8 @@ class SplatEngine(bpy.types.RenderEngine):
 
     def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
         for name in filter(None, ["Combined", *scene.original.get(helpers.PASSES, "").split(",")]):
-            self.register_pass(scene, renderlayer, name, 4, "RGBA", "COLOR")
+            layout: Any = (1, "X", "VALUE") if name == SHARE else (4, "RGBA", "COLOR")
+            self.register_pass(scene, renderlayer, name, *layout)
 
     def render(self, depsgraph: Any) -> None:  # type: ignore[override]
         helper = depsgraph.scene.original

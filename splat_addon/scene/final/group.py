@@ -8,7 +8,7 @@ import bpy
 from . import passes
 from .blend import Blend
 from .nodes import Value, add_node, add_render_layers, constant
-from .occlusion import Layer, Part, split
+from .occlusion import Cuts, Layer, Part, cuts_at, exact_cuts, split
 from .owned import Role, mark
 from .plan import Backdrop, Display, Plan
 
@@ -86,15 +86,14 @@ def _composite(
     total = Layer.of(ours[passes.TOTAL])
     world = _world(group, plan, inputs, picture)
     if plan.meshes:
-        depth = constant(group, NO_DEPTH)
-        if plan.engine_depth:
-            depth = _read(group, inputs.scene, inputs.layer)["Depth"]
-        front, back = split(picture, depth, ours, world, plan)
+        cuts = _cuts(group, plan, inputs, ours)
+        front, back = split(picture, cuts, total, world, plan.blurred)
         result, seen = _shade(blend, front) + _shade(blend, back), front.splats + back.splats
-        # Glass is mostly replaced by the splats behind it, but it keeps its highlights.
-        dull = (world.color.dot(MEAN) * 2).at_least(1)
-        highlights = picture * (1 - dull / picture.dot(MEAN).at_least(dull))
-        result = Layer(result.color + highlights * ours[passes.STAND_INS].alpha, result.alpha)
+        if not plan.exact:
+            # Glass is mostly replaced by the splats behind it, but it keeps its highlights.
+            dull = (world.color.dot(MEAN) * 2).at_least(1)
+            highlights = picture * (1 - dull / picture.dot(MEAN).at_least(dull))
+            result = Layer(result.color + highlights * ours[passes.STAND_INS].alpha, result.alpha)
     elif plan.backdrop is Backdrop.CLEAR:
         result = Layer(blend.to_scene(total.color / total.alpha) * total.alpha, total.alpha)
         seen = total
@@ -116,6 +115,14 @@ def _composite(
         results["Splat Color"] = (linear * seen.alpha).with_alpha(seen.alpha)
     alpha = result.alpha.clamped()
     return results | {"Image": result.color.with_alpha(alpha), "Alpha": alpha}
+
+
+def _cuts(group: Any, plan: Plan, inputs: Inputs, ours: dict[str, Value]) -> Cuts:
+    if plan.exact:
+        return exact_cuts(ours)
+    if plan.engine_depth:
+        return cuts_at(_read(group, inputs.scene, inputs.layer)["Depth"], ours, plan)
+    return cuts_at(constant(group, NO_DEPTH), ours, plan)
 
 
 def _shade(blend: Blend, part: Part) -> Layer:

@@ -12,7 +12,9 @@ import numpy as np
 
 from ...cloud.cloud import Floats
 from ...render import Camera
-from ...render.devices import Device
+from ...render.devices import Device, Image
+from ...render.devices.blender import blender_device
+from ...render.image_pass import image_pass
 from ...render.layers import FAR, Layers
 from . import passes
 from .darkroom import read
@@ -95,6 +97,19 @@ def layer_passes(device: Device, meshes: Meshes, layers: Layers) -> Iterator[tup
     if any(channel is not None for channel in channels):
         empty = np.zeros_like(meshes.surface)
         yield passes.STAND_INS, np.stack([empty if x is None else x for x in channels], -1)[::-1]
+
+
+def bounds(device: Device, surface: Image) -> list[Image]:
+    """The least and the greatest depth that each pixel shows, and the share of the greatest."""
+    size = surface.size
+    if device is not blender_device():
+        surface = device.image(size, "R32F", surface.read())
+    last = size[0] - 1, size[1] - 1, 0, 0
+    filled = image_pass(device, "final/fill", size, surface=surface, u_last=last)
+    return [
+        image_pass(device, "final/bounds", size, surface=filled, u_last=last, u_part=part)
+        for part in range(3)
+    ]
 
 
 def soften(image: Floats) -> Floats:

@@ -8,12 +8,12 @@ import bpy
 
 from ...errors import SplatError
 from ..hooks import add_classes, add_handler
+from ..mesh_images import mesh_shader
 from ..settings import object_settings, scene_settings
 from . import cleanup, group, helpers, main_thread, notices, setup
 from .camera import check_camera
 from .engine import IdleEngine, SplatEngine, device_for, studios
 from .owned import Role, has_role, with_role
-from .raster import mesh_shader
 from .request import Request, request_for
 
 # Seconds that the render thread waits for the main thread. Settling can as well happen later.

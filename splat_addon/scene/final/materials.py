@@ -42,6 +42,25 @@ def surface_of(material: Any, engine: str) -> Surface:
     return _shader(output.inputs["Surface"], ())
 
 
+def is_opaque(material: Any, engine: str) -> bool:
+    """Whether it surely hides all that is behind its faces, from both sides and in every frame."""
+    if material is None:
+        return True
+    if _is_animated(material) or _is_animated(material.node_tree):
+        return False
+    if engine == "BLENDER_WORKBENCH":
+        return bool(material.diffuse_color[3] == 1)
+    output = _output(material, engine)
+    shader = output and _source(output.inputs["Surface"])
+    if shader is None or displaces(material, engine) or material.use_backface_culling:
+        return False
+    if shader.type == "BSDF_PRINCIPLED":
+        return bool(
+            _value(shader, "Alpha", 0) == 1 and not _value(shader, "Transmission Weight", 1)
+        )
+    return shader.type in ("BSDF_DIFFUSE", "BSDF_GLOSSY", "BSDF_METALLIC", "EMISSION")
+
+
 def flat_color(scene: Any, view_layer: Any) -> Color | None:
     """The world's colour as the camera sees it, unless that may differ by pixel or by frame."""
     engine = scene.render.engine

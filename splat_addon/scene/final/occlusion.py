@@ -47,10 +47,24 @@ class Part:
     splats: Layer
 
 
-def split(
-    picture: Value, depth: Value, ours: dict[str, Value], world: Layer, plan: Plan
-) -> tuple[Part, Part]:
-    """The front and back parts of a `picture` rendered on transparent film."""
+@dataclass(frozen=True)
+class Cuts:
+    """The splats before the nearest surface in a pixel, and before the furthest."""
+
+    near: Layer
+    far: Layer
+    guess: Value
+    """The share of the meshes that lies at the furthest depth, as the depths suggest."""
+    holdout: Value | float = 0.0
+    """The share of the pixel that holdouts cover."""
+
+
+def exact_cuts(ours: dict[str, Value]) -> Cuts:
+    return Cuts(Layer.of(ours[passes.NEAR]), Layer.of(ours[passes.FURTHER]), ours[passes.SHARE])
+
+
+def cuts_at(depth: Value, ours: dict[str, Value], plan: Plan) -> Cuts:
+    """Of the layers, at the engine's depth."""
     *heights, holdout, _ = ours[passes.STAND_INS].channels
     holdout_depth, pane_depth = (NOTHING - height for height in heights)
     depth = depth.math("LOGARITHM", depth, 2).at_most(holdout_depth)
@@ -65,7 +79,6 @@ def split(
         if plan.blurred or not plan.engine_depth:
             filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
     nearest, furthest = filled.least_within(1), filled.greatest_within(1)
-    # The share of the meshes that lies at the furthest depth: first as the depths suggest.
     guess = ((_smoothed(filled) - nearest) / (furthest - nearest)).clamped()
     if passes.MIXES in ours:
         low, high, share, mixed = ours[passes.MIXES].channels
@@ -73,20 +86,22 @@ def split(
         furthest = mixed.mix(furthest, furthest.at_least(high))
         guess = mixed.mix(guess, share)
     layers = _Layers(ours)
-    near, far = layers.before(nearest), layers.before(furthest)
+    return Cuts(layers.before(nearest), layers.before(furthest), guess, holdout)
 
-    covered = picture.alpha.clamped()
-    total = layers.total.alpha
-    shares = near.alpha / total, far.alpha / total
-    wide = passes.MIXES in ours
-    beyond, far_color = _far_mesh(picture / covered, covered * total, *shares, guess, wide)
+
+def split(picture: Value, cuts: Cuts, total: Layer, world: Layer, wide: bool) -> tuple[Part, Part]:
+    """The front and back parts of a `picture` on transparent film, whose edges may be `wide`."""
+    near, far, covered = cuts.near, cuts.far, picture.alpha.clamped()
+    shares = near.alpha / total.alpha, far.alpha / total.alpha
+    worth = covered * total.alpha
+    beyond, far_color = _far_mesh(picture / covered, worth, *shares, cuts.guess, wide)
     far_mesh = Layer(far_color * (beyond * covered), beyond * covered)
     near_mesh = Layer(picture - far_mesh.color, covered - far_mesh.alpha)
 
-    open_share = (1 - covered - holdout).at_least(0)
+    open_share = (1 - covered - cuts.holdout).at_least(0)
     back_share = open_share + far_mesh.alpha
     front_share = 1 - back_share
-    back_splats = far * far_mesh.alpha + layers.total * open_share
+    back_splats = far * far_mesh.alpha + total * open_share
     return (
         Part(front_share, near_mesh, near * front_share),
         Part(back_share, far_mesh + world * open_share, back_splats),

@@ -9,6 +9,11 @@ TOTAL = "Combined"
 """All splats; or, where the plan is direct, the finished picture."""
 FRONTS = ("Front 1", "Front 2", "Front 3")
 """The first of four layers, the first two, and the first three."""
+NEAR = "Near"
+FURTHER = "Further"
+"""Where the plan is exact: the splats before the nearest surface in a pixel, and the furthest."""
+SHARE = "Share"
+"""Roughly how much of the pixel that furthest surface covers. The only pass of one channel."""
 STARTS = "Starts"
 ENDS = "Ends"
 """The depths, as log₂, at which each layer starts and ends."""
@@ -30,7 +35,7 @@ NOTHING = log2(FAR)
 def extra_passes(plan: Plan) -> list[str]:
     layers = [*FRONTS, STARTS, ENDS, STAND_INS] if plan.meshes else []
     return (
-        layers
+        ([NEAR, FURTHER, SHARE] if plan.exact else layers)
         + [MIXES] * plan.blurred
         + [SUMS] * plan.needs_sums
         + [INSIDE] * (plan.padded and not plan.is_direct)

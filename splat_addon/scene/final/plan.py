@@ -11,6 +11,7 @@ from ..settings import scene_settings
 from . import survey
 from .darkroom import NEUTRAL, can_develop
 from .materials import Color, flat_color, has_fog
+from .plain import are_plain
 
 
 class Backdrop(Enum):
@@ -36,7 +37,7 @@ class Display:
 @dataclass(frozen=True)
 class Plan:
     meshes: bool
-    """Something may hide splats, so they come in layers, and the engine's film is transparent."""
+    """Something may hide splats, so they are cut, and the engine's film is transparent."""
     backdrop: Backdrop | Color
     display: Display
     blurred: bool
@@ -53,10 +54,16 @@ class Plan:
     """The depth pass may have gaps, where the one ray that made it was scattered by a volume."""
     engine_depth: bool
     """The engine's depth pass is used. Else our own rough one must do."""
+    exact: bool
+    """The meshes are `plain` and sharp, so our engine cuts the splats at them by itself."""
 
     @property
     def needs_engine(self) -> bool:
         return self.meshes or self.backdrop in (Backdrop.PICTURE, Backdrop.RENDERED)
+
+    @property
+    def in_layers(self) -> bool:
+        return self.meshes and not self.exact
 
     @property
     def needs_sums(self) -> bool:
@@ -77,7 +84,8 @@ def make_plan(
 ) -> Plan:
     """For a view layer of `scene`, in the picture of the scene `output`, as `viewer` shows it."""
     objects = list(survey.rendered_objects(scene, view_layer))
-    meshes = any(map(survey.may_hide_splats, objects))
+    hiding = list(filter(survey.may_hide_splats, objects))
+    meshes = bool(hiding)
     backdrop: Backdrop | Color = Backdrop.CLEAR
     if not scene.render.film_transparent:
         # The film is the scene's: meshes in any view layer make it transparent for all.
@@ -95,6 +103,9 @@ def make_plan(
         for obj in objects
         if obj.type != "MESH" or obj.modifiers
     )
+    fog = meshes and has_fog(scene, view_layer)
+    flat = all(getattr(camera.data, "type", None) != "PANO" for camera in cameras(scene))
+    exact = meshes and flat and not (blurred or fog) and are_plain(hiding, scene, view_layer)
     return Plan(
         meshes,
         backdrop,
@@ -103,9 +114,10 @@ def make_plan(
         passes,
         holdouts,
         padded=output.render.use_border and not output.render.use_crop_to_border,
-        fog=meshes and has_fog(scene, view_layer),
+        fog=fog,
         spotty=meshes and scene.render.engine == "CYCLES",
-        engine_depth=meshes and _has_depth_pass(scene.render.engine),
+        engine_depth=meshes and not exact and _has_depth_pass(scene.render.engine),
+        exact=exact,
     )
 
 

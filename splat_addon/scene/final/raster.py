@@ -1,8 +1,7 @@
 """Rasterises the scene's meshes, roughly: without particle hair, displacement or cut-outs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import product
 from typing import Any
 
@@ -12,15 +11,13 @@ from mathutils import Matrix
 
 from ...cloud.cloud import Floats
 from ...render import Camera
-from ...render.devices.blender_memory import flat_pixels
-from ...render.devices.blender_state import drawing
-from ...render.layers import FAR
-from ...render.source import glsl
+from ...render.devices import Image
 from ..batches import make_batch, read_rows
 from ..gather import draws_splats
-from ..visibility import visible_instances
+from ..mesh_images import draw_meshes
+from ..visibility import is_holdout, is_indirect, visible_instances
 from .materials import HOLDOUT, SMOKE, Surface, displaces, surface_of
-from .survey import UNSEEN, is_holdout, is_indirect
+from .survey import UNSEEN
 
 # Beyond these, opaque meshes are left out. They still hide splats, by the engine's depth alone.
 MOST_INSTANCES = 50_000
@@ -50,9 +47,12 @@ type Placed = tuple[Piece, Matrix]
 class Pieces:
     """Reads each mesh once for a frame or, if it may deform, once for each time in the frame."""
 
-    def __init__(self, depsgraph: Any, engine: str, override: Any) -> None:
-        """`override` is the view layer's material for all meshes, if it has one."""
-        self._depsgraph, self._engine = depsgraph, engine
+    def __init__(self, depsgraph: Any, engine: str, override: Any, exact: bool) -> None:
+        """`override` is the view layer's material for all meshes, if it has one.
+
+        If the raster is to be `exact`, there are no limits to how much is read.
+        """
+        self._depsgraph, self._engine, self._limited = depsgraph, engine, not exact
         self._override = None if engine == "BLENDER_WORKBENCH" else override
         self._rigid: dict[object, list[Piece]] = {}
         self._time: float | None = None
@@ -71,7 +71,7 @@ class Pieces:
         depsgraph, self._faces = self._depsgraph, 0
         seen: dict[object, list[Piece]] = {}
         for number, (entry, obj, owner) in enumerate(visible_instances(depsgraph, None)):
-            if number == MOST_INSTANCES:
+            if number == MOST_INSTANCES and self._limited:
                 self.complete = False
                 break
             self.complete &= not obj.particle_systems
@@ -111,7 +111,7 @@ class Pieces:
         plain = not any(surface.clear or surface.holdout for surface in surfaces)
         if draws_splats(obj):
             return []
-        if plain and faces > MOST_FACES:
+        if plain and faces > MOST_FACES and self._limited:
             self.complete = False
             return []
         self._faces = faces
@@ -125,58 +125,23 @@ def _may_deform(obj: Any) -> bool:
     return bool(obj.modifiers or obj.data.shape_keys or obj.parent_type == "ARMATURE")
 
 
+def depth_image(placed: list[Placed], camera: Camera) -> Image:
+    """Of the nearest piece, on Blender's device."""
+    return draw_meshes([(piece.batch, matrix, 0) for piece, matrix in placed], camera, "R32F")
+
+
 def depths(placed: list[Placed], camera: Camera) -> Floats:
     """(height, width): of the nearest piece."""
-    return _draw(placed, camera, (), 1, "R32F")[..., 0]
+    return depth_image(placed, camera).read()[..., 0]
 
 
 def rasterise(
     placed: list[Placed], camera: Camera, surfaces: list[Surface], scale: int = 1
 ) -> Floats:
     """(3, height, width) of the nearest piece: depth, facing, and its index in `surfaces` or 0."""
-    return np.moveaxis(_draw(placed, camera, surfaces, scale, "RGBA32F"), -1, 0)[:3]
-
-
-def _draw(
-    placed: list[Placed], camera: Camera, surfaces: Sequence[Surface], scale: int, pixel_format: Any
-) -> Floats:
-    (width, height), (fx, fy), (cx, cy) = camera.size, camera.focal, camera.center
-    size = width * scale, height * scale
-    color = gpu.types.GPUTexture(size, format=pixel_format)
-    depth = gpu.types.GPUTexture(size, format="DEPTH_COMPONENT32F")
-    target: Any = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=color)
-    view = Matrix(camera.axes).to_4x4() @ Matrix.Translation([-x for x in camera.eye])
     numbers = {surface: number for number, surface in enumerate(surfaces)}
-    shader: Any = mesh_shader()
-    with target.bind(), drawing("NONE", "LESS", write_depth=True):
-        target.clear(color=(float(FAR), 1, 0, 0), depth=1)
-        shader.bind()
-        lens = 2 * fx / width, 2 * fy / height, 2 * cx / width - 1, 2 * cy / height - 1
-        shader.uniform_float("lens", lens)
-        for piece, matrix in placed:
-            number = numbers.get(piece.surface, 0)
-            shader.uniform_float("range", (camera.near, camera.far, camera.orthographic, number))
-            shader.uniform_float("view_from_object", view @ matrix)
-            piece.batch.draw(shader)
-    return flat_pixels(color.read()).reshape(size[1], size[0], -1)
-
-
-@cache
-def mesh_shader() -> gpu.types.GPUShader:
-    varyings: Any = gpu.types.GPUStageInterfaceInfo("splat_mesh")
-    varyings.smooth("VEC3", "view_position")
-    varyings.smooth("VEC3", "view_normal")
-    info = gpu.types.GPUShaderCreateInfo()
-    info.push_constant("MAT4", "view_from_object")
-    info.push_constant("VEC4", "lens")
-    info.push_constant("VEC4", "range")
-    info.vertex_in(0, "VEC3", "position")
-    info.vertex_in(1, "VEC3", "normal")
-    info.vertex_out(varyings)
-    info.fragment_out(0, "VEC4", "result")
-    info.vertex_source(glsl("final/mesh.vert.glsl"))
-    info.fragment_source(glsl("final/mesh.frag.glsl"))
-    return gpu.shader.create_from_info(info)
+    items = [(piece.batch, matrix, numbers.get(piece.surface, 0)) for piece, matrix in placed]
+    return np.moveaxis(draw_meshes(items, camera, "RGBA32F", scale).read(), -1, 0)[:3]
 
 
 def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:

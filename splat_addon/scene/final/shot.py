@@ -17,9 +17,9 @@ from ..settings import scene_settings
 from . import blur, passes
 from .darkroom import develop, read
 from .extent import extent_of
-from .layering import layer_passes, survey_meshes
+from .layering import bounds, layer_passes, survey_meshes
 from .plan import Backdrop
-from .raster import Pieces
+from .raster import Pieces, depth_image
 from .setup import Job
 from .sweep import sweep
 from .timeline import Timeline
@@ -39,10 +39,11 @@ class Shot:
     def __init__(self, engine: Any, depsgraph: Any, job: Job, studio: Studio) -> None:
         self._engine, self._plan, self._studio = engine, job.plan, studio
         self._timeline = Timeline(engine, depsgraph, job, studio.gatherer)
-        sums = job.plan.meshes or job.plan.needs_sums or self._timeline.blurs
+        sums = job.plan.in_layers or job.plan.needs_sums or self._timeline.blurs
         self._settings = render_settings(job.scene, passes=sums)
         self._most_samples = scene_settings(job.scene).blur_samples
-        self._pieces = Pieces(depsgraph, job.scene.render.engine, job.view_layer.material_override)
+        override = job.view_layer.material_override
+        self._pieces = Pieces(depsgraph, job.scene.render.engine, override, job.plan.exact)
         self._extent = self._find_extent()
 
     @property
@@ -54,14 +55,14 @@ class Shot:
     def tile_passes(self) -> Iterator[tuple[str, Floats]]:
         """The layers, if meshes are in only a part of the picture."""
         if self._extent:
-            yield from self._in_layers(self._timeline.camera.cropped(*self._extent))
+            yield from self._cut(self._timeline.camera.cropped(*self._extent))
 
     def passes(self) -> Iterator[tuple[str, Floats]]:
         """One at a time, to need little memory. Each is (height, width, 4), bottom row first."""
         try:
             if self._plan.meshes and not self._extent:
-                yield from self._in_layers(self._timeline.camera)
-            else:
+                yield from self._cut(self._timeline.camera)
+            if self._extent or not self._plan.in_layers:
                 yield from self._whole()
         finally:
             self._timeline.go_to(0)
@@ -78,11 +79,7 @@ class Shot:
 
     def _whole(self) -> Iterator[tuple[str, Floats]]:
         plan, device = self._plan, self._studio.device
-        if self._timeline.blurs:
-            ((color, sums),) = self._expose([None])
-        else:
-            picture = self._draw(self._timeline.camera, None)
-            color, sums = picture.color, picture.passes if plan.needs_sums else picture.color
+        color, sums = self._exposed(self._timeline.camera, None)
         if plan.is_direct:
             backdrop = None if isinstance(plan.backdrop, Backdrop) else plan.backdrop
             yield passes.TOTAL, develop(device, color, backdrop, plan.display.transform)
@@ -90,6 +87,23 @@ class Shot:
             yield passes.TOTAL, read(device, color)
         if plan.needs_sums:
             yield passes.SUMS, read(device, sums)
+
+    def _cut(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
+        return self._in_layers(camera) if self._plan.in_layers else self._at_meshes(camera)
+
+    def _at_meshes(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
+        device = self._studio.device
+        *depths, share = bounds(device, depth_image(self._pieces.at(0), camera))
+        for name, depth in zip((passes.NEAR, passes.FURTHER), depths, strict=True):
+            yield name, read(device, self._exposed(camera, Limits(depth)).color)
+        yield passes.SHARE, share.read()[::-1]
+
+    def _exposed(self, camera: Camera, limits: Limits | None) -> Drawn:
+        """Valid until the next draw. There are no sums unless the settings ask for them."""
+        if self._timeline.blurs:
+            return self._expose([limits])[0]
+        picture = self._draw(camera, limits)
+        return Drawn(picture.color, picture.images.get("passes", picture.color))
 
     def _in_layers(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
         plan, timeline, device = self._plan, self._timeline, self._studio.device

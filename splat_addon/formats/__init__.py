@@ -11,7 +11,7 @@ from ..cloud import Cloud
 from ..cloud.axes import ply_from
 from ..cloud.progress import part
 from ..errors import SplatError, SplatFileError
-from . import compressed_ply, ply, sog_format
+from . import compressed_ply, gltf, ksplat, ply, sog_format, splat, spz, usd
 from .drafts import check_target, drafting
 from .fitting import fitted
 from .format import Contents, Format, ReadOptions
@@ -33,7 +33,12 @@ __all__ = [
 FORMATS: tuple[Format, ...] = (
     ply.FORMAT,
     compressed_ply.FORMAT,
+    usd.FORMAT,
     sog_format.FORMAT,
+    spz.FORMAT,
+    gltf.FORMAT,
+    ksplat.FORMAT,
+    splat.FORMAT,
 )
 """A file is read by the first that knows it."""
 

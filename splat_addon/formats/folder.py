@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from lzma import LZMAError
 from pathlib import Path, PureWindowsPath
-from typing import Any, Self
+from typing import IO, Any, Self
 from zipfile import BadZipFile, ZipFile
 
 from ..errors import SplatFileError
+from .limits import check_unpacked
 
 ZIP_ERRORS = (BadZipFile, EOFError, LZMAError, RuntimeError, ValueError, zlib.error)
 
@@ -35,15 +36,48 @@ class Member:
         """The file that this one refers to, by a path relative to its folder."""
         folder = posixpath.dirname(self.name)
         name = posixpath.normpath(posixpath.join(folder, reference.replace("\\", "/")))
-        if name.split("/")[0] == ".." or PureWindowsPath(name).anchor or not name.isprintable():
+        outside = name.split("/")[0] == ".." or PureWindowsPath(name).anchor
+        if outside or not name.isprintable() or self._links_out(name):
             raise SplatFileError(f"It refers to {reference!r}, which is outside the scan's folder.")
         return replace(self, name=name)
 
+    def _links_out(self, name: str) -> bool:
+        root = self.root
+        return isinstance(root, Path) and not (root / name).resolve().is_relative_to(root.resolve())
+
     def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def size(self) -> int:
+        """In bytes, once unpacked."""
+        with self._blamed():
+            if isinstance(self.root, Archive):
+                return self.root.getinfo(self.root.names[self.name]).file_size
+            # Reading a pipe or a device might never end.
+            if not (self.root / self.name).is_file():
+                raise FileNotFoundError
+            return (self.root / self.name).stat().st_size
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        root, size = self.root, self.size()
+        if isinstance(root, Archive):
+            check_unpacked(size, name=f"Its file {self.name}")
+        with (
+            self._blamed(),
+            (
+                root.open(root.names[self.name])
+                if isinstance(root, Archive)
+                else (root / self.name).open("rb")
+            ) as file,
+        ):
+            yield file
+
+    @contextmanager
+    def _blamed(self) -> Iterator[None]:
         try:
-            if isinstance(self.root, Path):
-                return (self.root / self.name).read_bytes()
-            return self.root.read(self.root.names[self.name])
+            yield
         except (FileNotFoundError, KeyError) as error:
             raise SplatFileError(
                 f"Its file {self.name} is missing. Copy or download the whole scan again."

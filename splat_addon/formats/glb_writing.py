@@ -1,0 +1,105 @@
+"""Writes a GLB with one KHR_gaussian_splatting primitive of floats."""
+
+import json
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cloud import SH_C0, Cloud
+from ..cloud.progress import advance
+from ..cloud.rows import window
+from ..cloud.threads import slabs
+from ..errors import SplatFileError
+from .decoding import normalized
+from .encoding import as_bytes, bounds
+from .gltf_file import COMPONENTS, MAGIC, WIDTHS
+from .gltf_primitive import EXTENSION, sh_names
+
+type Column = Callable[[Cloud], NDArray[Any]]
+"""An attribute's (n, width) values."""
+
+ARRAY_BUFFER = 34962
+MAX_BYTES = 2**32 - 1
+
+
+def write(path: Path, cloud: Cloud) -> list[str]:
+    columns = _columns(cloud.sh_degree)
+    document = _document(cloud, columns)
+    text = json.dumps(document, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)
+    binary_size = document["buffers"][0]["byteLength"]
+    if (size := 28 + len(text) + binary_size) > MAX_BYTES:
+        raise SplatFileError(
+            f"It would have {size:,} bytes, and a GLB can have {MAX_BYTES:,}. Write a PLY."
+        )
+    with path.open("wb") as file:
+        file.write(struct.pack("<4s3I4s", MAGIC, 2, size, len(text), b"JSON") + text)
+        file.write(struct.pack("<I4s", binary_size, b"BIN\0"))
+        for column in columns.values():
+            for rows in slabs(len(cloud), 1 << 17):
+                file.write(np.ascontiguousarray(column(window(cloud, rows))).data)
+                advance(file.tell() / size)
+    return []
+
+
+def _columns(sh_degree: int) -> dict[str, Column]:
+    def coefficient(index: int) -> Column:
+        return lambda cloud: cloud.sh[:, index]
+
+    splats: dict[str, Column] = {
+        "ROTATION": lambda cloud: normalized(cloud.rotations.T[[1, 2, 3, 0]]).T,
+        "SCALE": lambda cloud: np.abs(cloud.scales),
+        "OPACITY": lambda cloud: cloud.opacities[:, None].clip(0, 1),
+        **{name: coefficient(index) for index, name in enumerate(sh_names(sh_degree))},
+    }
+    return {
+        "POSITION": lambda cloud: cloud.positions,
+        "COLOR_0": _point_colors,
+        **{f"{EXTENSION}:{name}": column for name, column in splats.items()},
+    }
+
+
+def _point_colors(cloud: Cloud) -> NDArray[np.uint8]:
+    """For viewers that draw only points, and take their colours as linear light."""
+    encoded = (0.5 + SH_C0 * cloud.sh[:, 0]).clip(0, 1)
+    linear = np.where(encoded > 0.04045, ((encoded + 0.055) / 1.055) ** 2.4, encoded / 12.92)
+    return as_bytes(255 * np.column_stack([linear, cloud.opacities]))[0]
+
+
+def _document(cloud: Cloud, columns: dict[str, Column]) -> dict[str, Any]:
+    codes = {np.dtype(dtype): code for code, dtype in COMPONENTS.items()}
+    types = {width: name for name, width in WIDTHS.items()}
+    views: list[dict[str, Any]] = []
+    accessors: list[dict[str, Any]] = []
+    start = 0
+    for index, column in enumerate(columns.values()):
+        row = column(window(cloud, slice(1)))[0]
+        size = row.nbytes * len(cloud)
+        views.append({"buffer": 0, "byteOffset": start, "byteLength": size, "target": ARRAY_BUFFER})
+        kind = {"componentType": codes[row.dtype], "type": types[len(row)]}
+        scaled = {"normalized": True} if row.dtype.kind == "u" else {}
+        accessors.append({"bufferView": index, "count": len(cloud), **kind, **scaled})
+        start += size
+    accessors[0]["min"], accessors[0]["max"] = bounds(cloud.positions)
+    primitive = {
+        "mode": 0,
+        "attributes": {name: index for index, name in enumerate(columns)},
+        "extensions": {EXTENSION: {"kernel": "ellipse", "colorSpace": "srgb_rec709_display"}},
+        # The extension has no word for it.
+        **({"extras": {"antialiased": True}} if cloud.antialiased else {}),
+    }
+    return {
+        "asset": {"version": "2.0", "generator": "splat-addon"},
+        "extensionsUsed": [EXTENSION],
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"mesh": 0, **({"translation": cloud.offset} if any(cloud.offset) else {})}],
+        "meshes": [{"primitives": [primitive]}],
+        "accessors": accessors,
+        "bufferViews": views,
+        "buffers": [{"byteLength": start}],
+    }

@@ -28,7 +28,7 @@ class Voxels:
     labels: Indices
     """(n,) each point's cube."""
     firsts: Indices
-    """(cubes,) one point of each."""
+    """(cubes,) the first point of each."""
 
     def __len__(self) -> int:
         return len(self.firsts)
@@ -55,7 +55,7 @@ def voxels(points: Array, size: float) -> Voxels:
     opens = _opens(keys[order])
     labels = np.empty(len(keys), np.intp)
     labels[order] = np.cumsum(opens) - 1
-    return Voxels(labels, order[opens])
+    return Voxels(labels, np.minimum.reduceat(order, np.flatnonzero(opens)))
 
 
 @dataclass(frozen=True, eq=False)

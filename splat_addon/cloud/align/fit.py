@@ -1,0 +1,103 @@
+"""Settles a rough pose, and measures how well the scans then agree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..quaternions import Array
+from .patches import Overlap, Patches
+from .refine import LEAST_PLACES, refined
+from .similarity import Matrix, moved
+from .survey import STEPS, Survey
+
+JUDGED_PLACES = 1500
+"""A fit is judged on the level that has about this many cubes in the overlap. Coarser, and chance
+agrees too. Finer, and two captures of one thing no longer do."""
+LEAST_JUDGED = 150
+FINEST_SPLATS = 11
+"""Under each kernel. With fewer, a level shows the splats and not the surface."""
+LEAST_CONTRAST = 0.01
+"""Scans whose colour changes by less across a kernel are judged on their shape."""
+PLAIN_GAP = 0.04
+"""In kernel radii: scans that are judged on their shape agree not at all this far apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    matrix: Matrix
+    """4×4, from the moving scan to the fixed one."""
+    agreement: float = 0.0
+    """The correlation of the scans' detail in the overlap: 0 by chance, and 1 for a copy."""
+    overlap: float = 0.0
+    """The share of the moving scan's splats that lie on the fixed one."""
+    gap: float = 0.0
+    """The median distance between the two surfaces, in the fixed scan's units."""
+
+    def __str__(self) -> str:
+        return f"agreement {self.agreement:.0%}, overlap {self.overlap:.0%}, gap {self.gap:.2g}"
+
+
+def settled(moving: Survey, fixed: Survey, matrix: Matrix, first: int, lock_scale: bool) -> Fit:
+    """Quickly, from the fixed scan's level `first` down to the one that it is judged on."""
+    matrix = refined(moving, fixed, matrix, [first], lock_scale, places=600, steps=8)
+    judged, _ = _levels(moving, fixed, matrix, first)
+    numbers = [*range(first + 2, judged, 2), judged]
+    matrix = refined(moving, fixed, matrix, numbers, lock_scale, places=800, steps=6)
+    return _judged(moving, fixed, matrix, judged)
+
+
+def polished(moving: Survey, fixed: Survey, matrix: Matrix, lock_scale: bool) -> Fit:
+    """A settled pose, made exact on the finest levels."""
+    judged, finest = _levels(moving, fixed, matrix, 4 * STEPS)
+    numbers = [*range(judged, finest, 2), finest]
+    matrix = refined(moving, fixed, matrix, numbers, lock_scale, places=5000, steps=6)
+    return _judged(moving, fixed, matrix, judged)
+
+
+def _levels(moving: Survey, fixed: Survey, matrix: Matrix, number: int) -> tuple[int, int]:
+    """The level to judge on and the finest, worked out from any other and from an estimate."""
+    finest = number
+    for _ in range(3):
+        places, own, other = Overlap(moving, fixed, matrix, number, 2 * JUDGED_PLACES).compared(
+            matrix
+        )
+        if len(places) < LEAST_PLACES:
+            break
+        splats = np.median(np.minimum(own.counts, other.counts))
+        # A surface has four times the cubes for each octave.
+        finest = number + min(round(STEPS / 2 * np.log2(splats / FINEST_SPLATS)), 3 * STEPS)
+        before = number
+        number = min(finest, number + round(STEPS / 2 * np.log2(JUDGED_PLACES / len(places))))
+        if number == before:
+            break
+    return number, finest
+
+
+def _judged(moving: Survey, fixed: Survey, matrix: Matrix, number: int) -> Fit:
+    overlap = Overlap(moving, fixed, matrix, number, JUDGED_PLACES)
+    places, own, other = overlap.compared(matrix)
+    if len(places) < LEAST_JUDGED:
+        return Fit(matrix)
+    frames = np.linalg.eigh(own.spreads + other.spreads)[1]
+    across = ((own.means - other.means)[:, :3] * frames[:, :, 0]).sum(axis=1)
+    gap = float(np.median(np.abs(across)))
+    correlation = _texture_correlation(own, other, frames[:, :, 1:])
+    agreement = 1 - gap / PLAIN_GAP if correlation is None else correlation
+    level = fixed.level(number)
+    distances = level.grid.nearest(moved(moving.positions[:2000], matrix))[1]
+    covered = float(np.mean(distances < level.size))
+    return Fit(matrix, max(agreement, 0), covered, gap * overlap.radius)
+
+
+def _texture_correlation(own: Patches, other: Patches, tangents: Array) -> float | None:
+    """Of the colours' slopes along the surface. Those across it are alike wherever it is cut."""
+    evened = []
+    for patches in (own, other):
+        slopes = (patches.slopes[:, 3:] @ tangents).reshape(len(tangents), -1)
+        lengths = np.linalg.norm(slopes, axis=1, keepdims=True)
+        if np.quantile(lengths, 0.95) < LEAST_CONTRAST:
+            return None
+        # One strong edge is not to outvote all the texture.
+        slopes /= lengths + np.quantile(lengths, 0.75) + LEAST_CONTRAST
+        evened.append(slopes / np.linalg.norm(slopes))
+    return float((evened[0] * evened[1]).sum())

@@ -52,6 +52,7 @@ class SplatEngine(bpy.types.RenderEngine):
     def _fill(self, depsgraph: Any, job: Job, uid: int) -> None:
         if uid not in studios:
             studios[uid] = Studio(device_for(job.scene))
+        studios[uid].frame = job.output.frame_current
         shot = Shot(self, depsgraph, job, studios[uid])
         # Ending a tile allocates the whole result, which is then filled without another copy.
         tile = self.begin_result(*shot.tile)
@@ -69,8 +70,11 @@ class IdleEngine(bpy.types.RenderEngine):
     bl_label = "Splats (internal, idle)"
 
     def render(self, depsgraph: Any) -> None:  # type: ignore[override]
-        if not has_role(depsgraph.scene.original, Role.TEMPORARY):
+        brake = depsgraph.scene.original
+        if not has_role(brake, Role.TEMPORARY):
             self.report({"ERROR"}, NOT_FOR_USERS)
+        elif helpers.STOP in brake:
+            self.report({"ERROR"}, "The render is stopped.")
 
 
 def device_for(scene: Any) -> Device:

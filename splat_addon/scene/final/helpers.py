@@ -4,6 +4,7 @@ Between renders they are empty and switched off, so they hold on to nothing of t
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -17,6 +18,8 @@ NAME = "~Splats (internal)"
 """It sorts last, since scripts take `bpy.data.scenes[0]` for the user's."""
 PASSES = "splats_passes"
 """A custom property: the names of the passes that our engine is to make."""
+STOP = "splats_stop"
+"""A custom property of a brake whose engine is to fail."""
 WORLD_SAMPLES = 16
 
 TIME = {
@@ -67,6 +70,14 @@ def pull_brakes() -> None:
         blind(brake)
 
 
+def stop_render(output: Any) -> None:
+    """From a handler. All renders share one flag, which the failure of a nested one sets."""
+    brake = new_brake(output)
+    brake[STOP], brake.render.resolution_percentage = True, 1
+    with suppress(RuntimeError):
+        bpy.ops.render.render(scene=brake.name)
+
+
 def give_to_user(helper: Any) -> None:
     """Makes an ordinary scene of one that the user has ended up working in."""
     del helper[ROLE]
@@ -113,9 +124,10 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
 
 def render_now(helper: Any, output: Any) -> None:
     """As the compositor would have it rendered, which it does not when only one layer is."""
-    _copy(helper, output, FRAME)
-    helper.frame_current = output.frame_current
-    bpy.ops.render.render(scene=helper.name)
+    if helper.camera:
+        _copy(helper, output, FRAME)
+        helper.frame_current = output.frame_current
+        bpy.ops.render.render(scene=helper.name)
 
 
 def rest(helper: Any) -> None:

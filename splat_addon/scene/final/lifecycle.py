@@ -1,5 +1,6 @@
 """The handlers that set each render up, settle it, and clear away what no scan needs."""
 
+import inspect
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from .camera import check_camera
 from .engine import IdleEngine, SplatEngine, device_for, studios
 from .owned import Role, has_role, with_role
 from .request import Request, request_for
+from .scripts import Watch
 
 # Seconds that the render thread waits for the main thread. Settling can as well happen later.
 PREPARE_PATIENCE = 120
@@ -22,15 +24,19 @@ SETTLE_PATIENCE = 1
 
 _rendering: dict[int, Request] = {}
 """By the `session_uid`s of the scenes being rendered: several, with the sequencer's strips."""
+_watches: dict[int, Watch] = {}
+"""Likewise, of the renders that scripts have started."""
 _census: list[object] = [None]
 
 
-def _begin(scene: Any) -> None:
+def _begin(scene: Any, is_scripted: bool) -> None:
     _end(scene.session_uid)
     if not _rendering:
         notices.told.clear()
         cleanup.sweep()
-    request = _rendering[scene.session_uid] = request_for(scene, _rendering)
+    request = _rendering[scene.session_uid] = request_for(scene, _rendering, is_scripted)
+    if request.is_scripted and request.layer is None:
+        _watches[scene.session_uid] = Watch(scene)
     setup.prepare(scene, request)
     for helper in setup.active_helpers(scene):
         job = setup.jobs[helper.session_uid]
@@ -63,12 +69,13 @@ def _check(helper: Any, job: setup.Job) -> None:
 
 def _render_helpers(scene: Any, layer: Any) -> None:
     for helper in setup.active_helpers(scene):
-        if helper.camera and layer in (None, setup.jobs[helper.session_uid].view_layer):
+        if layer == setup.jobs[helper.session_uid].view_layer:
             helpers.render_now(helper, scene)
 
 
 def _end(uid: int) -> None:
     _rendering.pop(uid, None)
+    _watches.pop(uid, None)
     for scene in [scene for scene in bpy.data.scenes if scene.session_uid == uid]:
         setup.settle(scene)
     for helper_uid in studios.keys() - setup.jobs.keys():
@@ -76,8 +83,10 @@ def _end(uid: int) -> None:
 
 
 def _on_render_init(scene: Any, *_: object) -> None:
-    if not has_role(scene, Role.HELPER):
-        main_thread.run(partial(_begin, scene), PREPARE_PATIENCE)
+    if not has_role(scene, Role.HELPER, Role.TEMPORARY):
+        frame = inspect.currentframe()
+        is_scripted = bool(frame and frame.f_back)
+        main_thread.run(partial(_begin, scene, is_scripted), PREPARE_PATIENCE)
 
 
 def _on_render_pre(scene: Any, *_: object) -> None:
@@ -85,6 +94,8 @@ def _on_render_pre(scene: Any, *_: object) -> None:
         merger.start_frame(scene)
     if layer := _rendering.get(scene.session_uid, Request(scene)).layer:
         main_thread.run(partial(_render_helpers, scene, layer), PREPARE_PATIENCE)
+    elif watch := _watches.get(scene.session_uid):
+        watch.before_frame()
 
 
 def _on_frame_change(helper: Any, *_: object) -> None:
@@ -96,16 +107,16 @@ def _on_frame_change(helper: Any, *_: object) -> None:
         main_thread.run(partial(setattr, helper, "camera", job.scene.camera), PREPARE_PATIENCE)
 
 
-def _on_render_stats(text: str, *_: object) -> None:
-    """A script's `layer=` shows only now, in the background: the helpers have been passed over.
+def _on_evaluated(scene: Any, depsgraph: Any) -> None:
+    watch = _watches.get(scene.session_uid)
+    if watch and depsgraph and depsgraph.mode == "RENDER":
+        watch.engine_begins(depsgraph.view_layer)
 
-    Only our engine can still run. Any other would report too, and wait for this report to end.
-    """
-    if text == "Compositing" and not studios and len(_rendering) == len(setup.jobs) == 1:
-        (job,) = setup.jobs.values()
-        if sum(layer.use for layer in job.output.view_layers) == 1:
-            _rendering[job.output.session_uid] = Request(job.viewer, job.view_layer)
-            _render_helpers(job.output, job.view_layer)
+
+def _on_render_stats(text: str, *_: object) -> None:
+    if text == "Compositing" and len(_rendering) == 1:
+        for watch in _watches.values():
+            watch.before_compositing()
 
 
 def _on_render_write(scene: Any, *_: object) -> None:
@@ -113,22 +124,8 @@ def _on_render_write(scene: Any, *_: object) -> None:
         merger.merge(scene)
 
 
-def _on_render_complete(scene: Any, *_: object) -> None:
-    helper_uids = {uid for uid, job in setup.jobs.items() if job.output == scene}
-    has_strips = scene.render.use_sequencer and getattr(scene.sequence_editor, "strips", None)
-    if (
-        helper_uids
-        and not (helper_uids & studios.keys() or has_strips)
-        and scene.render.use_overwrite
-    ):
-        notices.tell(
-            "The splats were not drawn. For one layer, use Render Single Layer, not layer=."
-        )
-    _on_render_end(scene)
-
-
 def _on_render_end(scene: Any, *_: object) -> None:
-    if not has_role(scene, Role.HELPER):
+    if not has_role(scene, Role.HELPER, Role.TEMPORARY):
         main_thread.run(partial(_end, scene.session_uid), SETTLE_PATIENCE)
 
 
@@ -149,7 +146,7 @@ def _on_save(*_: object) -> None:
 def _on_new_state(*_: object) -> None:
     """After loading or undoing, which may bring back the file as it was in mid-render."""
     _rendering.clear()
-    for state in (setup.jobs, setup.built, studios):
+    for state in (setup.jobs, setup.built, studios, _watches):
         state.clear()
     for uid in [scene.session_uid for scene in bpy.data.scenes]:
         _end(uid)
@@ -171,11 +168,12 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.render_init, _on_render_init)
     add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
+    add_handler(undo, handlers.frame_change_post, _on_evaluated)
     add_handler(undo, handlers.render_stats, _on_render_stats)
     add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_post, _on_update)
     add_handler(undo, handlers.save_pre, _on_save)
-    add_handler(undo, handlers.render_complete, _on_render_complete)
+    add_handler(undo, handlers.render_complete, _on_render_end)
     add_handler(undo, handlers.render_cancel, _on_render_end)
     for event in (handlers.load_post, handlers.undo_post, handlers.redo_post):
         add_handler(undo, event, _on_new_state)

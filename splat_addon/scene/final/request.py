@@ -20,9 +20,11 @@ class Request:
     """The one view layer to be rendered. The compositor then has no other scene rendered."""
     camera: Any = None
     """Takes the place of the scene's camera and of its markers'."""
+    is_scripted: bool = False
+    """A script waits for it, and may have named a layer."""
 
 
-def request_for(scene: Any, rendering: dict[int, Request]) -> Request:
+def request_for(scene: Any, rendering: dict[int, Request], is_scripted: bool = False) -> Request:
     """As its render starts, within those of other scenes, which are given by `session_uid`."""
     for outer in rendering.values():
         # The sequencer asks a scene that has no compositor for its first layer alone.
@@ -34,7 +36,7 @@ def request_for(scene: Any, rendering: dict[int, Request]) -> Request:
     names = [x.properties.layer for x in running if x.bl_idname == "RENDER_OT_render"]
     layer = scene.view_layers.get(names[0]) if names else None
     camera = bpy.data.objects.get(_local_camera.pop()) if _local_camera else None
-    return Request(scene, layer or _active_layer(scene), camera)
+    return Request(scene, layer or _active_layer(scene), camera, is_scripted)
 
 
 def note_viewport(space: Any) -> None:

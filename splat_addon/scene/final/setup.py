@@ -96,7 +96,9 @@ def prepare(output: Any, request: Request) -> None:
     found = {ours: build(ours, output, request.viewer, x) for ours, x in wired.items() if x.is_used}
     if wired and not found:
         notices.tell("The compositor uses no output of the Splats node, so it shows no splats.")
-    if only is None and _skip_engine(output, roots, list(found.values())):
+    # With a window, a script may have named a layer that is not in use. Only the engine shows that.
+    is_unsure = request.is_scripted and len(output.view_layers) > 1 and not bpy.app.background
+    if only is None and not is_unsure and _skip_engine(output, roots, list(found.values())):
         scans[output] = []
     for ours, job in found.items():
         for scan in scans[job.scene]:
@@ -119,7 +121,7 @@ def settle(output: Any) -> None:
     """Undoes all of `prepare` that was for one render only."""
     for helper in with_role(bpy.data.scenes, Role.HELPER):
         job = jobs.get(helper.session_uid)
-        if helper.view_layers[0].use and (job is None or job.output == output):
+        if job.output == output if job else helper.camera or helper.view_layers[0].use:
             helpers.rest(helper)
             jobs.pop(helper.session_uid, None)
     roots = compositors.trees(output)

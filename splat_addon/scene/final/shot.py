@@ -33,6 +33,8 @@ class Studio:
         self.gatherer = Gatherer(device)
         self.renderer = Renderer(device)
         self.view = self.renderer.view()
+        self.frame: int | None = None
+        """The last that was begun."""
 
 
 class Shot:

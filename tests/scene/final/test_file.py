@@ -17,6 +17,7 @@ from stills import (
     over,
     own_compositor,
     read,
+    read,
     run_blender,
     shoot,
     shoot_meshes,
@@ -263,12 +264,31 @@ def test_a_compositor_that_uses_no_picture_is_left_its_film(scene):
     assert "no splats" in notices.told[0]
 
 
-def test_rendering_one_layer_again_says_that_the_splats_are_old(scene):
+def test_a_script_that_names_a_layer_for_its_own_compositor(scene):
+    second = two_layers(stage(scene))
+    tree = own_compositor(scene)
+    tree.nodes["Render Layers"].layer, tree.nodes["Invert Color"].mute = second.name, True
+    assert psnr(shoot(layer=second.name), expected(OTHER)) > 50
+
+
+def test_a_script_that_names_a_layer_under_a_textured_world(scene):
+    stage(scene, CYCLES, world=(0.2, 0.2, 0.2)).cycles.samples = 1
+    scene.world.keyframe_insert("color")
+    add_upright(CLOUD)
+    add_card((0.2, 0.2, 0.2), (0, 0, 3))
+    assert psnr(shoot(layer="ViewLayer"), over(PICTURE, encode(np.full(3, 0.2)))) > 45
+
+
+@pytest.mark.parametrize("kind", ["animation", "write_still"])
+def test_a_named_layer_is_saved_right_or_not_at_all(scene, tmp_path, kind):
     two_layers(stage(scene))
-    shoot()
-    assert not notices.told
-    shoot(layer="Second")
-    assert "one layer" in notices.told[0]
+    scene.frame_end, scene.render.filepath = 2, f"{tmp_path}/a"
+    bpy.ops.render.render(layer="Second", **{kind: True})
+    assert "layer=" in notices.told[0]
+    assert not list(tmp_path.iterdir())
+    scene.view_layers[0].use = False
+    bpy.ops.render.render(layer="Second", **{kind: True})
+    assert min(psnr(read(path), expected(OTHER)) for path in tmp_path.iterdir()) > 50
 
 
 def test_a_scan_in_another_scene_that_the_compositor_reads(scene):

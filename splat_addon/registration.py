@@ -5,19 +5,30 @@ from contextlib import ExitStack
 
 import bpy
 
-from .operators import background, clicks, import_scan, playblast, render_setup, select_scan
+from .operators import (
+    background,
+    clicks,
+    export_scan,
+    import_scan,
+    playblast,
+    reload_scan,
+    render_setup,
+    select_scan,
+)
 from .render import shutdown
 from .render.devices.blender import release_blender_device
-from .scene import cache, changes, mending, settings
+from .scene import cache, changes, mending, sequences, settings, sources
 from .scene.final import lifecycle
 from .scene.viewport import regions
-from .ui import panels, render_panels, tools
+from .ui import file_panels, panels, render_panels, tools
 
 MODULES = (
-    *(settings, changes, mending, cache, regions, lifecycle),
+    *(settings, changes, sources, sequences),
+    *(mending, cache, regions, lifecycle),
     *(clicks,),
-    *(background, import_scan, select_scan, render_setup, playblast),
-    *(panels, render_panels, tools),
+    *(background, import_scan, export_scan, reload_scan),
+    *(select_scan, render_setup, playblast),
+    *(panels, file_panels, render_panels, tools),
 )
 
 _registered: list[ExitStack] = []

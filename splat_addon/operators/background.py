@@ -1,6 +1,6 @@
 """Long operators, whose NumPy work runs on a thread while the window stays alive."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -66,8 +66,9 @@ class BackgroundOperator(bpy.types.Operator):
         """Puts what the work returned into Blender. None stands for FINISHED."""
         raise NotImplementedError
 
-    def meanwhile(self, context: Any) -> None:
-        """Uses the main thread once the work has started on its own."""
+    def warn(self, notices: Iterable[str]) -> None:
+        for notice in notices:
+            self.report({"WARNING"}, notice)
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
         try:
@@ -79,7 +80,6 @@ class BackgroundOperator(bpy.types.Operator):
             return self._finish(context, work)
         self._task = Task(context, self.bl_label, work)
         context.window_manager.modal_handler_add(self)
-        self.meanwhile(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":

@@ -21,6 +21,8 @@ from .settings import object_settings
 
 REACH = 3.33
 """No splat shows further from its centre than √(2·ln 255) standard deviations."""
+OFFERED_SPLATS = 2_000_000
+"""How many may wait for their first picture, besides those of the latest scan."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,17 @@ class DataCache:
         self._uploads: WeakValueDictionary[Hashable, Upload] = WeakValueDictionary()
         self._claims: WeakValueDictionary[Hashable, Claim] = WeakValueDictionary()
         self._held: dict[int, list[Claim]] = {}
-        self._offers: dict[Hashable, tuple[storage.Fingerprint, Cloud]] = {}
+        self._offers: dict[Any, tuple[storage.Fingerprint, Cloud]] = {}
 
     def offer(self, data: Any, fingerprint: storage.Fingerprint, cloud: Cloud) -> None:
         """Spares the first picture of evaluated, newly stored `data` from reading it back."""
         self._offers[source_key(data)] = fingerprint, cloud
+        # An offer may never be taken: its scan is hidden or modified, or nothing is drawn at all.
+        room = OFFERED_SPLATS
+        for key, (_, older) in list(self._offers.items())[-2::-1]:
+            room -= len(older)
+            if room < 0 or key[1] == data.session_uid:
+                self._offers.pop(key, None)
 
     def fetch(self, device: Any, geometry: storage.Geometry, key: Hashable | None) -> Claim:
         if key is not None and (claim := self._claims.get((device, key))):

@@ -1,0 +1,70 @@
+"""Reload and Replace, which swap a scan's splats and keep its placement, settings and modifiers."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from ..errors import SplatError
+from ..scene.editing import check_editable, is_scan
+from ..scene.hooks import add_classes
+from ..scene.importing import Reading, read_scan, read_sequence, replace_scan
+from ..scene.sources import data_settings
+from .background import BackgroundOperator
+from .choosing import ChoosesScans
+
+
+class Swap(BackgroundOperator):
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_scan(context.object)
+
+    def aim(self, context: Any) -> None:
+        check_editable(context.object.data)
+        self._scan = context.object
+
+    def apply(self, context: Any, result: Reading) -> None:
+        replace_scan(self._scan, result)
+        self.warn(result.notices)
+
+
+class SPLAT_OT_reload(Swap):
+    """Read the scan's file again. Placement, settings and modifiers stay; edits to splats go"""
+
+    bl_idname = "splat.reload"
+    bl_label = "Reload Scan"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if is_scan(context.object) and data_settings(context.object.data).filepath:
+            return True
+        cls.poll_message_set("The active object is not a scan that was read from a file")
+        return False
+
+    def prepare(self, context: Any) -> Callable[[], Reading]:
+        self.aim(context)
+        source = data_settings(self._scan.data).source
+        assert source
+        return partial(read_scan, source)
+
+
+class SPLAT_OT_replace(ChoosesScans, Swap):
+    """Take the splats from another file. Placement, settings and modifiers stay"""
+
+    bl_idname = "splat.replace"
+    bl_label = "Replace Scan"
+
+    def prepare(self, context: Any) -> Callable[[], Reading]:
+        self.aim(context)
+        sources = self.sources()
+        if self.is_sequence(sources):
+            return partial(read_sequence, sources)
+        if len(sources) > 1:
+            raise SplatError("Choose one file, or the files of one sequence.")
+        return partial(read_scan, sources[0])
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, SPLAT_OT_reload, SPLAT_OT_replace)

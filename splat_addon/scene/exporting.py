@@ -1,0 +1,193 @@
+"""Writes scans as the scene shows them. `collect` reads Blender, and `write` needs none."""
+
+import ntpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import formats
+from ..cloud import Cloud
+from ..cloud.progress import part, shares
+from ..cloud.quaternions import Array
+from ..cloud.rows import joined
+from ..cloud.transform import transformed
+from ..errors import SplatError
+from ..formats.limits import MAX_SPLATS
+from . import sites, storage
+from .gather import draws_splats
+from .importing import PLY_FROM_WORLD
+from .sequences import player
+from .settings import object_settings
+from .sources import Source, data_settings
+from .visibility import visible_instances
+
+LONGEST_NAME = 120
+"""Bytes of an object's name that go into a file's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One instance of a scan."""
+
+    cloud: Cloud
+    """In its own space, with its settings baked in."""
+    matrix: Array
+    """From there to the world, in a PLY's axes."""
+    origin: sites.Point
+    source: Source | None
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    pieces: list[Piece]
+    axes: str | None
+
+
+def collect(
+    context: Any, path: Path, selected: bool = True, merge: bool = True, axes: str | None = None
+) -> list[Output]:
+    """The files to write: one, or one for each object with its instances, named after `path`.
+
+    Without `axes`, scans that were imported under other axes than their format's get those back,
+    if they are written in that format.
+    """
+    formats.writer_for(path)
+    depsgraph = context.evaluated_depsgraph_get()
+    space = context.space_data if getattr(context.space_data, "type", "") == "VIEW_3D" else None
+    _check(list(_sizes(_instances(depsgraph, space, selected))), selected)
+    by_owner = defaultdict(list)
+    for entry, obj, owner in _instances(depsgraph, space, selected):
+        piece = _piece(obj, entry.matrix_world, depsgraph)
+        if len(piece.cloud):
+            by_owner[owner.original.name_full].append(piece)
+    if not by_owner:
+        raise SplatError("There is nothing to export: every splat is cropped away or hidden.")
+    groups = [by_owner[name] for name in sorted(by_owner)]
+    if merge:
+        paths, groups = [path], [[piece for group in groups for piece in group]]
+    else:
+        paths = list(file_paths(path, sorted(by_owner)))
+    return [
+        Output(target, pieces, axes or _axes_as_imported(pieces, target))
+        for target, pieces in zip(paths, groups, strict=True)
+    ]
+
+
+def has_selected_scans(context: Any) -> bool:
+    return any(_instances(context.evaluated_depsgraph_get(), None, selected=True))
+
+
+def write(outputs: list[Output]) -> list[str]:
+    """Uses the outputs up, and gives what each file could not hold."""
+    notices = []
+    sizes = (sum(len(piece.cloud) for piece in output.pieces) for output in outputs)
+    for output, share in zip(outputs, shares(sizes), strict=True):
+        with part(*share):
+            with part(0, 0.3):
+                cloud = _merged(output.pieces)
+            with part(0.3, 1):
+                losses = formats.write(output.path, cloud, output.axes)
+        told = dict.fromkeys((*cloud.notices, *losses))
+        notices += [f"{output.path.name}: {notice}" for notice in told]
+    return notices
+
+
+def file_paths(path: Path, names: Iterable[str]) -> Iterator[Path]:
+    """`scans.ply` becomes `scans_Name.ply`. No two are alike, even where case does not count."""
+    suffix = written_suffix(path.name)
+    stem, taken = path.name.removesuffix(suffix), set()
+    for name in names:
+        safe = re.sub(r"[^\w-]", "_", name).encode()[:LONGEST_NAME].decode(errors="ignore")
+        base = f"{stem}_{safe}" if stem or ntpath.isreserved(safe) or safe[0] == "-" else safe
+        choices = (f"{base}_{number}" if number > 1 else base for number in count(1))
+        free = next(choice for choice in choices if choice.casefold() not in taken)
+        taken.add(free.casefold())
+        yield path.with_name(free + suffix)
+
+
+def written_suffix(name: str) -> str:
+    """The end of a name that says which format to write, if it has one."""
+    suffixes = (suffix for format in formats.FORMATS for suffix in format.write_suffixes)
+    length = max((len(suffix) for suffix in suffixes if name.lower().endswith(suffix)), default=0)
+    return name[len(name) - length :]
+
+
+def _instances(depsgraph: Any, space: Any, selected: bool) -> Iterator[tuple[Any, Any, Any]]:
+    for entry, obj, owner in visible_instances(depsgraph, space):
+        is_chosen = not selected or owner.original.select_get(view_layer=depsgraph.view_layer)
+        if is_chosen and (draws_splats(obj, depsgraph.mode) or _is_blenders(obj)):
+            yield entry, obj, owner
+
+
+def _is_blenders(obj: Any) -> bool:
+    return obj.type == "POINTCLOUD" and storage.holds_splats(obj.data)
+
+
+def _sizes(instances: Iterable[tuple[Any, Any, Any]]) -> Iterator[int]:
+    for _, obj, _ in instances:
+        if obj.original.data and (fault := player.fault(obj.original.data)):
+            raise SplatError(fault)
+        yield storage.count(obj.data)
+
+
+def _check(sizes: list[int], selected: bool) -> None:
+    if not any(sizes):
+        raise SplatError("Select a scan to export." if selected else "No scan is visible.")
+    if sum(sizes) > MAX_SPLATS:
+        raise SplatError(f"That is {sum(sizes):,} splats, and the limit is {MAX_SPLATS:,}.")
+
+
+def _piece(obj: Any, matrix_world: Any, depsgraph: Any) -> Piece:
+    matrix = np.array(matrix_world, float)
+    if not np.isfinite(matrix).all():
+        raise SplatError(f"{obj.name} has a transform that is not a number.")
+    matrix[:3] = PLY_FROM_WORLD @ matrix[:3]
+    # Blender's quarter turns are off by float32's rounding, which would touch every value.
+    whole = matrix[:3, :3].round()
+    if abs(np.linalg.det(whole)) > 0.5 and abs(matrix[:3, :3] - whole).max() < 1e-6:
+        matrix[:3, :3] = whole
+    cloud = storage.load(obj.data)
+    cloud = replace(cloud, antialiased=object_settings(obj.original).antialiased)
+    data = obj.original.data
+    source = data_settings(data).source if obj.original.type == "POINTCLOUD" else None
+    return Piece(cloud, matrix, sites.origin_of(data), source)
+
+
+def _axes_as_imported(pieces: list[Piece], path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    found = {
+        source.axes if source and source.path.suffix.lower() == suffix else None
+        for source in (piece.source for piece in pieces)
+    }
+    return found.pop() if len(found) == 1 else None
+
+
+def _merged(pieces: list[Piece]) -> Cloud:
+    """Empties the list as it goes, so that no more than two copies of the splats exist."""
+    origins = list(dict.fromkeys(x.origin for x in pieces if x.origin != sites.NOWHERE))
+    origin, clouds = next(iter(origins), sites.NOWHERE), []
+    pieces.reverse()
+    for low, high in shares(len(piece.cloud) for piece in reversed(pieces)):
+        with part(0.8 * low, 0.8 * high):
+            clouds.append(_placed(pieces.pop(), origin))
+    cloud = clouds[0] if len(clouds) == 1 else joined(clouds)
+    if len(origins) > 1:
+        notice = "The scans are of different sites. All now have the first one's coordinates."
+        return replace(cloud, notices=(*cloud.notices, notice))
+    return cloud
+
+
+def _placed(piece: Piece, origin: sites.Point) -> Cloud:
+    cloud, matrix = piece.cloud, piece.matrix.copy()
+    if origin != sites.NOWHERE:
+        # In the offset, a far place costs the positions no precision.
+        x, y, z = (origin + matrix[:3, 3]).tolist()
+        cloud, matrix[:3, 3] = replace(cloud, offset=(x, y, z)), 0
+    return cloud if np.array_equal(matrix, np.eye(4)) else transformed(cloud, matrix)

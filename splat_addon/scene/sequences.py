@@ -1,0 +1,187 @@
+"""Puts the right file of each sequence into its point cloud, before Blender evaluates a frame.
+
+So modifiers, instances, tools and export all see an ordinary scan, and the .blend file holds just
+the frame at which it was saved.
+"""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import bpy
+
+from ..cloud import Cloud
+from ..errors import SplatError
+from . import sites, storage
+from .cache import cache
+from .final import helpers, main_thread, notices, survey
+from .final.owned import Role, has_role
+from .hooks import add_handler, follow_viewports, has_foreign_handlers
+from .read_ahead import MOST_FILES, ReadAhead
+from .sources import Source, data_settings
+
+RENDER_PATIENCE = 600
+"""Seconds that the render thread waits for the main thread to read a frame's files."""
+
+type Stored = tuple[Any, storage.Fingerprint, Cloud]
+"""A point cloud, and what has just been put into it."""
+
+
+@dataclass
+class Track:
+    """One sequence as it plays."""
+
+    source: Source
+    frame: float
+    files: ReadAhead = field(default_factory=ReadAhead)
+    fault: str | None = None
+    """Why the data is not this frame's."""
+    has_warned: bool = False
+
+
+class Player:
+    def __init__(self) -> None:
+        self.tracks: dict[int, Track] = {}
+        """By their data's `session_uid`."""
+        self.rendering: set[int] = set()
+        """The scenes of which a frame is being rendered. Nothing else may change it meanwhile."""
+
+    def show(self, scene: Any) -> list[Stored]:
+        """A sequence whose file cannot be read stays as it was, and has a `fault`."""
+        playing = sequence_objects()
+        for uid in self.tracks.keys() - playing.keys():
+            self.tracks.pop(uid).files.close()
+        return [stored for obj in playing.values() if (stored := self._show(obj, scene))]
+
+    def fault(self, data: Any) -> str | None:
+        track = self.tracks.get(data.session_uid)
+        return track.fault if track else None
+
+    def forget(self, data: Any) -> None:
+        """Drops what was read ahead."""
+        if track := self.tracks.pop(data.session_uid, None):
+            track.files.close()
+
+    def clear(self) -> None:
+        for track in self.tracks.values():
+            track.files.close()
+        self.tracks.clear()
+        self.rendering.clear()
+
+    def _show(self, obj: Any, scene: Any) -> Stored | None:
+        data, frame = obj.data, scene.frame_current_final
+        settings = data_settings(data)
+        source, number = settings.source, settings.number_at(frame)
+        assert source
+        track = self.tracks.setdefault(data.session_uid, Track(source, frame))
+        if track.fault and (source, frame) == (track.source, track.frame):
+            return None
+        if replace(source, numbers=None) != replace(track.source, numbers=None):
+            settings.shown = -1
+        stride = frame - track.frame
+        track.source, track.frame, track.fault = source, frame, None
+        if number == settings.shown:
+            return None
+        try:
+            cloud = sites.adopt(data, track.files.take(source.file(number)))
+        except SplatError as error:
+            track.fault = str(error)
+            return None
+        upcoming = map(settings.number_at, _frames_after(frame, stride, scene))
+        track.files.expect(source.file(ahead) for ahead in upcoming if ahead != number)
+        settings.shown = number
+        return data, storage.rewrite(obj, cloud), cloud
+
+
+player = Player()
+
+
+def sequence_objects() -> dict[int, Any]:
+    """An object for each sequence, by its data's `session_uid`. Hidden ones may be instanced."""
+    settings = {data: data_settings(data) for data in bpy.data.pointclouds}
+    playing = {data for data, its in settings.items() if its.is_sequence and its.filepath}
+    objects: Any = bpy.data.objects if playing else ()
+    return {obj.data.session_uid: obj for obj in objects if obj.data in playing and obj.users}
+
+
+def _frames_after(frame: float, stride: float, scene: Any) -> list[float]:
+    """If play goes on as it came here. After a jump it is expected to go forwards."""
+    if not 0 < abs(stride) <= max(scene.frame_step, MOST_FILES):
+        stride = scene.frame_step
+    frames = [frame + stride * ahead for ahead in range(1, 4 * MOST_FILES)]
+    prefix = "frame_preview" if scene.use_preview_range else "frame"
+    start, end = getattr(scene, f"{prefix}_start"), getattr(scene, f"{prefix}_end")
+    if start <= frame <= end:
+        return [start + (ahead - start) % (end - start + 1) for ahead in frames]
+    return frames
+
+
+_unoffered: list[Stored] = []
+
+
+def _on_frame_change(scene: Any, *_: object) -> None:
+    _unoffered.clear()
+    if player.rendering or has_role(scene, Role.HELPER):
+        return
+    _unoffered.extend(player.show(scene))
+    for track in player.tracks.values():
+        if track.fault and not track.has_warned:
+            track.has_warned = True
+            notices.tell(f"A sequence keeps its last file. {track.fault}")
+
+
+def _on_edit(scene: Any, *_: object) -> None:
+    """Follows the sequences' own settings, undo, and a change of scene."""
+    if scene == bpy.context.scene:
+        _on_frame_change(scene)
+
+
+def _on_evaluated(_depsgraph: Any) -> None:
+    """The data now has the revision by which the viewport will ask for it."""
+    handlers = bpy.app.handlers
+    scripts = handlers.frame_change_pre, handlers.depsgraph_update_pre
+    while _unoffered:
+        stored = _unoffered.pop()
+        if not has_foreign_handlers(*scripts):
+            cache.offer(*stored)
+
+
+def _on_render_pre(scene: Any, *_: object) -> None:
+    if not has_role(scene, Role.HELPER) and sequence_objects():
+        player.rendering.add(scene.session_uid)
+        main_thread.run(partial(_show_for_render, scene), RENDER_PATIENCE)
+
+
+def _show_for_render(scene: Any) -> None:
+    for track in player.tracks.values():
+        track.fault = None  # the file may be there by now
+    for stored in player.show(scene):
+        cache.offer(*stored)
+    if any(track.fault for track in player.tracks.values()):
+        for scan in survey.scans_by_scene().get(scene, ()):
+            if (fault := player.fault(scan.data)) and not scan.hide_render:
+                helpers.pull_brakes()
+                notices.tell(f"The render is cancelled at frame {scene.frame_current}. {fault}")
+
+
+def _on_render_post(scene: Any, *_: object) -> None:
+    player.rendering.discard(scene.session_uid)
+
+
+def _on_load(*_: object) -> None:
+    player.clear()
+    _unoffered.clear()
+
+
+def register(undo: ExitStack) -> None:
+    """After `changes`, and before the final render's handlers, which may render at once."""
+    handlers = bpy.app.handlers
+    undo.callback(_on_load)
+    add_handler(undo, handlers.frame_change_pre, _on_frame_change)
+    add_handler(undo, handlers.depsgraph_update_pre, _on_edit)
+    follow_viewports(undo, _on_evaluated)
+    add_handler(undo, handlers.render_pre, _on_render_pre)
+    for event in (handlers.render_post, handlers.render_complete, handlers.render_cancel):
+        add_handler(undo, event, _on_render_post)
+    add_handler(undo, handlers.load_pre, _on_load)

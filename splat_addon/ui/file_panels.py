@@ -1,0 +1,73 @@
+"""The panels about a scan's file: Reload, Replace, and how a sequence plays."""
+
+import textwrap
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from ..cloud.axes import PLY, inverse, turned_offset
+from ..scene import sites
+from ..scene.editing import is_scan
+from ..scene.hooks import add_classes
+from ..scene.sequences import player
+from ..scene.sources import data_settings
+
+
+class _File:
+    bl_label = "Scan File"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_scan(context.object)
+
+    def draw(self: Any, context: Any) -> None:
+        layout, data = self.layout, context.object.data
+        settings = data_settings(data)
+        layout.use_property_split, layout.use_property_decorate = True, False
+        if settings.filepath:
+            layout.prop(settings, "filepath", text="")
+        row = layout.row(align=True)
+        row.operator("splat.reload", text="Reload", icon="FILE_REFRESH")
+        row.operator("splat.replace", text="Replace…", icon="FILEBROWSER")
+        if settings.filepath.lower().endswith("lod-meta.json") or settings.level:
+            layout.prop(settings, "level")
+        if (origin := sites.origin_of(data)) != sites.NOWHERE:
+            column = layout.column(align=True)
+            column.label(text="Blender's origin, in the file:", icon="WORLD")
+            in_file = turned_offset(origin, inverse(settings.axes or PLY))
+            column.label(text=", ".join(f"{value:.10g}" for value in in_file), icon="BLANK1")
+        if settings.is_property_set("last"):
+            _draw_sequence(layout, settings, player.fault(data), context)
+
+
+def _draw_sequence(layout: Any, settings: Any, fault: str | None, context: Any) -> None:
+    header, body = layout.panel("splat_sequence")
+    header.use_property_split = False
+    header.prop(settings, "is_sequence")
+    if fault:
+        column = layout.box().column(align=True)
+        for index, line in enumerate(textwrap.wrap(fault, 30)):
+            column.label(text=line, icon="BLANK1" if index else "ERROR")
+    if body:
+        body.active = settings.is_sequence
+        for names in ("frame_start", "speed", "ending"), ("first", "last", "step"):
+            column = body.column(align=names[0] == "first")
+            for name in names:
+                column.prop(settings, name)
+
+
+class SPLAT_PT_file(_File, bpy.types.Panel):
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "data"
+
+
+class SPLAT_PT_sidebar_file(_File, bpy.types.Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Splats"
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, SPLAT_PT_file, SPLAT_PT_sidebar_file)

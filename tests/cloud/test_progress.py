@@ -1,0 +1,41 @@
+"""Progress and cancelling, also across threads."""
+
+import pytest
+
+from splat_addon.cloud.progress import Cancelled, Watcher, advance, part, shares, watched
+from splat_addon.cloud.threads import in_parallel
+
+
+def test_parts_nest_and_progress_never_falls():
+    watcher = Watcher()
+    with watched(watcher), part(0.5, 1), part(*shares([1, 3])[1]):
+        advance(0.5)
+        advance(0.1)
+    assert watcher.fraction == 0.5 + 0.5 * (0.25 + 0.75 * 0.5)
+
+
+def test_parallel_work_reports_by_items_alone():
+    watcher = Watcher()
+
+    def work(item):
+        advance(1)
+        return item, watcher.fraction
+
+    with watched(watcher), part(0, 0.5):
+        results = in_parallel(work, range(4))
+    assert [item for item, _ in results] == [0, 1, 2, 3]
+    assert (results[0][1], watcher.fraction) == (0, 0.5)
+
+
+def test_cancelling_reaches_into_the_threads():
+    watcher, finished = Watcher(), []
+
+    def work(item):
+        watcher.cancelled = True
+        advance(0)
+        finished.append(item)
+
+    with pytest.raises(Cancelled), watched(watcher):
+        in_parallel(work, range(50))
+    assert not finished
+    assert in_parallel(abs, [-1]) == [1]

@@ -10,7 +10,7 @@ from ...errors import SplatError
 from ...render.devices.blender import blender_device
 from ..changes import changes
 from ..hooks import add_handler, show_errors, start_timer, stop_timer
-from . import meter
+from . import bounds, meter
 from .display import display_of
 from .painter import Painter, Tools
 from .survey import Survey
@@ -65,12 +65,14 @@ class Regions:
         region = self.open.get(context.region.as_pointer())
         if region is None or region.space != context.space_data.as_pointer():
             region = self.open[context.region.as_pointer()] = self._new(context.space_data)
+            start_timer(bounds.refresh, 0)
         region.draw(context)
         for message in self.messages(region):
             if message not in self._told:
                 self._told.add(message)
                 self.untold.append(message)
         start_timer(_keep_house, meter.INTERVAL)
+        start_timer(bounds.follow_selecting, 0)
         if region.painter.view.sorting or region.painter.view.outdated:
             start_timer(_follow_sorts, SORT_POLL)
 
@@ -157,6 +159,7 @@ def _on_load(*_: object) -> None:
 
 def register(undo: ExitStack) -> None:
     space: Any = bpy.types.SpaceView3D
+    bounds.register(undo)
     undo.callback(regions.clear)
     undo.callback(stop_timer, _keep_house)
     undo.callback(stop_timer, _follow_sorts)

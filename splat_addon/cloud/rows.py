@@ -35,6 +35,11 @@ def window(cloud: Cloud, rows: slice) -> Cloud:
     )
 
 
+def sample(cloud: Cloud, most: int = 4096) -> Cloud:
+    """Evenly spaced splats, in the memory of `cloud`."""
+    return window(cloud, slice(None, None, len(cloud) // most + 1))
+
+
 def take(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
     """A copy of the splats at `indices`, which must lie within the cloud."""
     taken = blank(len(indices), cloud.sh_degree)

@@ -90,8 +90,3 @@ def as_bytes(steps: NDArray[np.floating], splat_axis: int = 0) -> tuple[NDArray[
         clamped = int(np.count_nonzero(np.bincount(outside)))
         rounded.clip(0, 255, out=rounded)
     return rounded.astype(np.uint8), clamped
-
-
-def bounds(positions: Floats) -> tuple[list[float], list[float]]:
-    """The least and the greatest of each coordinate."""
-    return [float(axis.min()) for axis in positions.T], [float(axis.max()) for axis in positions.T]

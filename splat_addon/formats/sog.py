@@ -44,7 +44,7 @@ class Sog:
                 )
             old = self.version == 1
             self.count = whole_number(meta["means"]["shape"][0] if old else meta["count"])
-            self.antialiased = meta.get("model") == "antialiased"
+            self.model = meta.get("model")
             self.images = {
                 role: member.beside(meta[key]["files"][index])
                 for key, roles in IMAGES.items()
@@ -101,6 +101,8 @@ class Sog:
             out.positions[:, axis] = self._positions[axis].take(steps)
             out.scales[:, axis] = self._scales[axis].take(scales[axis])
             out.sh[:, 0, axis] = self._dc[axis].take(sh0[axis])
+        if self.model == "2dgs":
+            out.scales[:, 2] = 0
         out.opacities[:] = self._opacities.take(sh0[3])
         interleave(self._rotations(quats), out.rotations)
         if self.sh_degree:
@@ -142,7 +144,7 @@ def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
         return decode(
             [(sog.decode, run) for sog, run in runs],
             max((sog.sh_degree for sog in sogs), default=0),
-            any(sog.antialiased for sog in sogs),
+            any(sog.model == "antialiased" for sog in sogs),
             axes,
         )
 

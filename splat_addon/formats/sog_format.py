@@ -7,11 +7,13 @@ from pathlib import Path, PurePosixPath
 from ..cloud import Cloud
 from ..cloud.axes import PLY
 from ..errors import SplatFileError
+from . import sog_writer
 from .folder import Archive, Member
 from .format import Contents, Format, ReadOptions
 from .probe import Probe
 from .sog import Sog
 from .streamed_sog import StreamedSog
+from .turning import turning_first
 
 INDEXES = ("lod-meta.json", "meta.json")
 
@@ -87,4 +89,7 @@ FORMAT = Format(
     read=read,
     describe=describe,
     read_environment=read_environment,
+    write=turning_first(sog_writer.write),
+    write_suffixes=(".sog",),
+    keeps=frozenset({"antialiased"}),
 )

@@ -1,0 +1,132 @@
+"""Clusters the splats' view-dependent colour into a palette, by weighted k-means.
+
+Comparing every splat with 65,536 entries would take minutes. So each round cuts the palette into
+groups of similar entries, in a new way, and a splat looks only through the group of its own entry.
+The palette grows from round to round, where the error is greatest.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cloud import Floats
+from ..cloud.progress import part, shares
+from ..cloud.threads import in_parallel, slabs
+
+type Indices = NDArray[np.intp]
+
+GROUP_ENTRIES = 192
+# The share of its final size that the palette has in each round.
+GROWTH = (0.004, 0.06, 0.4, 0.8, *[1] * 8)
+JOB_POINTS = 8192
+# BLAS starts threads of its own for a product of more multiplications, and they would fight ours.
+SMALL_PRODUCT = 1 << 18
+
+
+@dataclass
+class Palette:
+    entries: Floats
+    """(entries, numbers)."""
+    labels: Indices
+    """The entry of each point."""
+    error: float
+    """The weighted root mean square, for one number."""
+
+
+def cluster(points: Floats, weights: Floats, size: int) -> Palette:
+    """At most `size` entries for (n, numbers) points, of which there are more."""
+    rng = np.random.default_rng(0)
+    entries, labels = points[:1].copy(), np.zeros(len(points), np.intp)
+    costs = weights.astype(np.float32)
+    for share, span in zip(GROWTH, shares([1] * len(GROWTH)), strict=True):
+        groups = _similar_groups(entries, GROUP_ENTRIES, rng)
+        group_of = np.empty(len(entries), np.uint16)
+        for number, group in enumerate(groups):
+            group_of[group] = number
+        seeds = _drawn(costs, max(int(share * size) - len(entries), 0), rng)
+        entries = np.vstack([entries, points[seeds]])
+        group_of = np.concatenate([group_of, group_of[labels[seeds]]])
+        with part(*span):
+            entries, labels, costs = _improved(points, weights, entries, labels, group_of)
+    error = np.sqrt(costs.sum(dtype=float) / weights.sum(dtype=float) / points.shape[1])
+    return Palette(entries, labels, float(error))
+
+
+def _similar_groups(points: Floats, most: int, rng: np.random.Generator) -> list[Indices]:
+    """Halves them across a direction in which they spread widely, until the groups are small."""
+    groups, pending = [], [np.arange(len(points))]
+    while pending:
+        if len(group := pending.pop()) <= most:
+            groups.append(group)
+            continue
+        sample = points[group[:: len(group) // 128 + 1]].astype(float)
+        sample -= sample.mean(axis=0)
+        direction = rng.normal(size=points.shape[1:])
+        for _ in range(2):
+            direction = np.einsum("i,ij->j", sample @ direction, sample)
+            direction /= np.abs(direction).max() or 1
+        heights = np.einsum("ij,j->i", points.take(group, axis=0), direction.astype(np.float32))
+        half = len(group) // 2
+        order = group[np.argpartition(heights, half)]
+        pending += [order[half:], order[:half]]
+    return groups
+
+
+def _drawn(costs: Floats, count: int, rng: np.random.Generator) -> Indices:
+    """That many different indices, each as likely as its cost is high."""
+    if not count:
+        return np.zeros(0, np.intp)
+    waits = rng.standard_exponential(len(costs), np.float32) / costs
+    return np.argpartition(waits, count - 1)[:count]
+
+
+def _improved(
+    points: Floats, weights: Floats, entries: Floats, labels: Indices, group_of: NDArray[np.uint16]
+) -> tuple[Floats, Indices, Floats]:
+    """One step of Lloyd's algorithm: the entries still in use, the labels, each point's cost."""
+    new_labels, costs = np.empty_like(labels), np.empty(len(points), np.float32)
+
+    def assign(rivals: Indices, members: Indices) -> Floats:
+        chosen, weight = np.ones((len(members), points.shape[1] + 1), np.float32), weights[members]
+        chosen[:, :-1] = points.take(members, axis=0)
+        nearest, squares = _nearest(chosen, entries[rivals])
+        new_labels[members], costs[members] = rivals[nearest], weight * squares
+        chosen *= weight[:, None]
+        cells = nearest[:, None] * chosen.shape[1] + np.arange(chosen.shape[1])
+        sums = np.bincount(cells.ravel(), chosen.ravel(), len(rivals) * chosen.shape[1])
+        return sums.reshape(len(rivals), -1).astype(np.float32)
+
+    count = int(group_of.max()) + 1
+    jobs = [
+        (rivals, members[slab])
+        for rivals, members in zip(
+            _split(group_of, count), _split(group_of[labels], count), strict=True
+        )
+        for slab in slabs(len(members), JOB_POINTS)
+    ]
+    totals = np.zeros((len(entries), points.shape[1] + 1), np.float32)
+    for (rivals, _), sums in zip(jobs, in_parallel(lambda job: assign(*job), jobs), strict=True):
+        totals[rivals] += sums
+    used = totals[:, -1] > 0
+    return totals[used, :-1] / totals[used, -1:], (np.cumsum(used) - 1)[new_labels], costs
+
+
+def _split(numbers: NDArray[np.uint16], count: int) -> list[Indices]:
+    """Where each number from 0 to `count` − 1 occurs."""
+    ends = np.cumsum(np.bincount(numbers, minlength=count))
+    return np.split(np.argsort(numbers, kind="stable"), ends[:-1])
+
+
+def _nearest(points: Floats, entries: Floats) -> tuple[Indices, Floats]:
+    """Each point's entry and squared distance to it. The points have a 1 appended."""
+    # |p − e|² = |p|² + (p, 1) · (−2e, |e|²)
+    terms = np.ascontiguousarray(np.vstack([-2 * entries.T, np.square(entries).sum(axis=1)]))
+    block = max(SMALL_PRODUCT // terms.size, 1)
+    nearest = np.empty(len(points), np.intp)
+    for slab in slabs(len(points), 32 * block):
+        some = points[slab]
+        blocks = np.resize(some, (-(-len(some) // block), block, some.shape[1]))
+        nearest[slab] = (blocks @ terms).argmin(axis=2).ravel()[: len(some)]
+    misses = points[:, :-1] - entries.take(nearest, axis=0)
+    return nearest, np.einsum("ij,ij->i", misses, misses)

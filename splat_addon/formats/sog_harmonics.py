@@ -1,0 +1,76 @@
+"""The palette and the labels in which a SOG holds view-dependent colour."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cloud import Cloud, Floats
+from ..cloud.threads import in_parallel, slabs
+from .codebook import fit_codebook
+from .palette import Indices, Palette, cluster
+from .sog import PALETTE_ROW_ENTRIES, Bytes
+
+MAX_ENTRIES = 1 << 16
+# The step of the palette's numbers, over the error that clustering has made anyway.
+STEP = 0.3
+# Far beyond any colour, and with a square that float32 can hold.
+MAX_COEFFICIENT = 1e6
+
+
+def encode_harmonics(
+    cloud: Cloud, order: Indices, weights: Floats
+) -> tuple[dict[str, Any], Bytes, Bytes]:
+    """What meta.json says of them, the palette's image, and the labels of the splats in `order`."""
+    planes = cloud.sh.transpose(1, 0, 2)[1:]
+    _, firsts, kinds = np.unique(_hashes(planes)[order], return_index=True, return_inverse=True)
+    points = _gathered(planes, order[firsts])
+    size = min(MAX_ENTRIES, max(1 << len(cloud).bit_length() - 1, PALETTE_ROW_ENTRIES))
+    if len(points) <= size:
+        palette = Palette(points, np.arange(len(points)), 0)
+    else:
+        # Renders come out closer with the root, which leaves the small splats more entries.
+        totals = np.bincount(kinds, np.sqrt(weights[order]))
+        palette = cluster(points, totals.astype(np.float32), size)
+    del points
+    entries, labels = _by_first_use(palette.entries, palette.labels[kinds])
+    codebook, indices = fit_codebook(entries, step=STEP * palette.error)
+    facts = {"count": len(entries), "bands": cloud.sh_degree, "codebook": codebook}
+    pixels = np.pad(indices, ((0, -len(entries) % PALETTE_ROW_ENTRIES), (0, 0)), "edge")
+    return (
+        facts,
+        pixels.reshape(-1, PALETTE_ROW_ENTRIES * len(planes), 3),
+        labels.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3],
+    )
+
+
+def _hashes(planes: Floats) -> NDArray[np.uint64]:
+    """Equal for splats of equal harmonics, as most are in a scan that has been a SOG before."""
+    factors = np.random.default_rng(0).integers(2**64, size=(len(planes), 3), dtype=np.uint64) | 1
+
+    def of(rows: slice) -> NDArray[np.uint64]:
+        total = np.zeros(rows.stop - rows.start, np.uint64)
+        for plane, row in zip(planes[:, rows], factors, strict=True):
+            total += plane.astype(np.float32, copy=False).view(np.uint32) @ row
+        return total
+
+    return np.concatenate(in_parallel(of, slabs(planes.shape[1])))
+
+
+def _gathered(planes: Floats, indices: Indices) -> Floats:
+    """These splats' coefficients, a splat to a row."""
+    points = np.empty((len(indices), len(planes), 3), np.float32)
+
+    def copy(rows: slice) -> None:
+        for index, plane in enumerate(planes):
+            points[rows, index] = plane[indices[rows]]
+        points[rows].clip(-MAX_COEFFICIENT, MAX_COEFFICIENT, out=points[rows])
+
+    in_parallel(copy, slabs(len(indices)))
+    return points.reshape(len(indices), -1)
+
+
+def _by_first_use(entries: Floats, labels: Indices) -> tuple[Floats, Indices]:
+    """In this order, a label is often one more than the one before, which compresses well."""
+    order = np.argsort(np.unique(labels, return_index=True)[1])
+    return entries[order], np.argsort(order)[labels]

@@ -6,13 +6,16 @@ from contextlib import ExitStack
 import bpy
 
 from .operators import (
+    align,
     background,
     clicks,
     export_scan,
     import_scan,
+    markers,
     playblast,
     reload_scan,
     render_setup,
+    seam,
     select_scan,
 )
 from .render import shutdown
@@ -25,7 +28,8 @@ from .ui import file_panels, panels, render_panels, tools
 MODULES = (
     *(settings, changes, sources, sequences),
     *(mending, cache, regions, lifecycle),
-    *(clicks,),
+    *(markers, clicks),
+    *(align, seam),
     *(background, import_scan, export_scan, reload_scan),
     *(select_scan, render_setup, playblast),
     *(panels, file_panels, render_panels, tools),

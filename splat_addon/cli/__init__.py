@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import SplatError
-from . import bench, demo, doctor, info, render
+from . import align, bench, demo, doctor, info, render
 
-COMMANDS = (render, info, demo, bench, doctor)
+COMMANDS = (render, info, align, demo, bench, doctor)
 
 type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
 

@@ -8,9 +8,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from .. import formats
-from ..bench import report
+from ..bench import aligning, files, report
 from ..bench.report import Figures, Trial
 from ..bench.timing import Method
+from ..cloud import Cloud
 from ..errors import SplatError
 from ..render.devices.choose import open_device
 from . import options
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
 
 ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE"}
 IN_BLENDER = ("import", "viewport", *ENGINES)
-PARTS = ("frame", "sort", *IN_BLENDER)
+CODECS = ("spz", "sog")
+FILE_PARTS = ("importers", *CODECS)
+PARTS = ("frame", "sort", *IN_BLENDER, *FILE_PARTS, "align")
 _NUMBERS: dict[type, str] = {float: ",.2f", int: ","}
 
 
@@ -38,6 +41,14 @@ def add_parser(subparsers: "Subparsers") -> None:
     parser.add_argument("--frames", type=options.count, default=Method.frames, help="in each run")
     parser.add_argument("--runs", type=options.count, default=Method.runs, help="after a warm-up")
     parser.add_argument("--keys", type=options.count, default=10_000_000, help="for the sort part")
+    parser.add_argument("--pairs", type=options.count, default=10, help="for the align part")
+    parser.add_argument(
+        "--counts",
+        nargs="+",
+        type=options.count,
+        metavar="N",
+        help=f"numbers of splats for the parts {', '.join(FILE_PARTS)} (default: the scan's)",
+    )
     parser.add_argument(
         "--gsplat",
         metavar="PYTHON",
@@ -63,12 +74,23 @@ def _measure(args: argparse.Namespace) -> Figures:
     cloud = formats.read(args.file)
     if args.copies:
         cloud = report.grid_of_copies(cloud, args.copies[0], args.copies[1], args.spacing)
+    figures: Figures = {"file": args.file, "splats": len(cloud), "sh_degree": cloud.sh_degree}
+    if set(args.parts) - {*FILE_PARTS, "align"}:
+        figures |= _drawing_figures(args, cloud)
+    if "align" in args.parts:
+        figures["align"] = aligning.align_figures(cloud, args.pairs)
+    counts = args.counts or [len(cloud)]
+    if "importers" in args.parts:
+        figures["importers"] = files.import_figures(cloud, counts, args.runs)
+    if kinds := [kind for kind in CODECS if kind in args.parts]:
+        figures["codecs"] = files.codec_figures(cloud, counts, args.runs, kinds)
+    return figures
+
+
+def _drawing_figures(args: argparse.Namespace, cloud: Cloud) -> Figures:
     shot = options.shot_from(args, cloud.positions)
     trial, device = Trial(cloud, shot, Method(args.frames, args.runs)), open_device(args.device)
     figures: Figures = {
-        "file": args.file,
-        "splats": len(cloud),
-        "sh_degree": cloud.sh_degree,
         "size": "{}x{}".format(*shot.size),
         "device": device.name,
     }

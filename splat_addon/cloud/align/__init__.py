@@ -14,7 +14,7 @@ from .fit import Fit
 from .similarity import Matrix, between
 from .survey import Survey
 
-__all__ = ["Fit", "Placement", "Survey", "align", "align_all", "from_points"]
+__all__ = ["LEAST_PAIRS", "Fit", "Placement", "Survey", "align", "align_all", "from_points"]
 
 LEAST_PAIRS = 3
 

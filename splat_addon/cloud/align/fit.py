@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...errors import PoorFitError
 from ..quaternions import Array
 from .patches import Overlap, Patches
 from .refine import LEAST_PLACES, refined
-from .similarity import Matrix, moved
+from .similarity import Matrix, moved, scale_of
 from .survey import STEPS, Survey
 
 JUDGED_PLACES = 1500
@@ -16,6 +17,7 @@ agrees too. Finer, and two captures of one thing no longer do."""
 LEAST_JUDGED = 150
 FINEST_SPLATS = 11
 """Under each kernel. With fewer, a level shows the splats and not the surface."""
+ROUGHLY_ALIGNED = 0.15
 LEAST_CONTRAST = 0.01
 """Scans whose colour changes by less across a kernel are judged on their shape."""
 PLAIN_GAP = 0.04
@@ -48,10 +50,26 @@ def settled(moving: Survey, fixed: Survey, matrix: Matrix, first: int, lock_scal
 
 def polished(moving: Survey, fixed: Survey, matrix: Matrix, lock_scale: bool) -> Fit:
     """A settled pose, made exact on the finest levels."""
-    judged, finest = _levels(moving, fixed, matrix, 4 * STEPS)
+    judged, finest = _levels(moving, fixed, matrix, _usual_level(moving, fixed, matrix))
     numbers = [*range(judged, finest, 2), finest]
     matrix = refined(moving, fixed, matrix, numbers, lock_scale, places=5000, steps=6)
     return _judged(moving, fixed, matrix, judged)
+
+
+def check_aligned(scan: Survey, other: Survey) -> float:
+    """Raises PoorFitError unless they lie on each other. Returns the size of the judged cubes."""
+    number, _ = _levels(scan, other, np.eye(4), _usual_level(scan, other, np.eye(4)))
+    fit = _judged(scan, other, np.eye(4), number)
+    if not fit.overlap:
+        raise PoorFitError("They overlap too little. Align them first.")
+    if fit.agreement < ROUGHLY_ALIGNED:
+        raise PoorFitError(f"They do not lie on each other: {fit}. Align them first.")
+    return other.level(number).size
+
+
+def _usual_level(moving: Survey, fixed: Survey, matrix: Matrix) -> int:
+    """Of the fixed scan, with cubes to suit the smaller of the two."""
+    return fixed.number_for(min(fixed.radius, moving.radius * scale_of(matrix)) / 12)
 
 
 def _levels(moving: Survey, fixed: Survey, matrix: Matrix, number: int) -> tuple[int, int]:

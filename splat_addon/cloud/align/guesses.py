@@ -6,6 +6,7 @@ import numpy as np
 
 from ..cloud import Floats
 from ..neighbours import Indices
+from ..quaternions import Array
 from ..threads import slabs
 from .landmarks import RADIUS, Landmarks
 from .similarity import Matrix, between, moved, nearest_rotations, scale_of
@@ -38,7 +39,7 @@ class _Matches:
     log_scales: Floats
     rotations: Floats
 
-    def like(self, rotations: Floats, log_scales: Floats) -> np.ndarray:
+    def like(self, rotations: Array, log_scales: Array) -> np.ndarray:
         """(poses, matches) whether each turns and scales as the pose does."""
         traces = rotations.reshape(-1, 9) @ self.rotations.reshape(-1, 9).T
         stretches = np.abs(log_scales[:, None] - self.log_scales)

@@ -6,7 +6,7 @@ from ...errors import PoorFitError
 from ..progress import advance, part
 from .fit import Fit, polished, settled
 from .guesses import Guess, guesses
-from .similarity import Matrix, moved
+from .similarity import Matrix, moved, scale_of
 from .survey import Survey
 
 LEAST_AGREEMENT = 0.25
@@ -19,8 +19,8 @@ CHANCE_VOTES = 8
 NEARBY = 0.7
 """How far refining may move the splats, as a share of the moving scan's median radius."""
 SAME = 0.05
-FIRST_LEVELS = (12, 8, 4)
-"""Coarse levels draw a scan in from further off, but can also slide it out of a small overlap."""
+FIRST_CUBES = (0.06, 0.16, 0.4)
+"""As shares of that radius. Large ones draw a scan in from afar, but slide off a small overlap."""
 
 
 def from_anywhere(moving: Survey, fixed: Survey, lock_scale: bool) -> Fit:
@@ -43,8 +43,10 @@ def from_anywhere(moving: Survey, fixed: Survey, lock_scale: bool) -> Fit:
 
 def from_nearby(moving: Survey, fixed: Survey, start: Matrix, lock_scale: bool) -> Fit:
     fits = [Fit(start)]
-    for index, first in enumerate(FIRST_LEVELS):
+    smaller = min(fixed.radius, moving.radius * scale_of(start))
+    for index, share in enumerate(FIRST_CUBES):
         advance(0.1 * index)
+        first = fixed.number_for(share * smaller)
         fits.append(settled(moving, fixed, start, first, lock_scale))
     with part(0.3, 0.8):
         candidates = _guesses(moving, fixed, lock_scale)

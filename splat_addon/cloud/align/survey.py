@@ -24,24 +24,27 @@ LANDMARK_LEVELS = range(2 * STEPS, 6 * STEPS + 1)
 # Brightness and two hues. They are of logarithms, so that exposure and white balance only add.
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _BLACK = 0.15
+_BRIGHTEST = 4.0
 
 
 class Survey:
     """Of a cloud, put in place by any 4×4 matrix."""
 
-    def __init__(self, cloud: Cloud, matrix: Array | None = None) -> None:
+    def __init__(self, cloud: Cloud, matrix: Array | None = None, name: str = "A scan") -> None:
         solid = np.flatnonzero(cloud.opacities > LEAST_OPACITY)
         rng = np.random.default_rng(0)
         sample = take(cloud, rng.choice(solid, min(len(solid), SAMPLE), replace=False))
         with np.errstate(all="ignore"):
-            positions = moved(sample.positions, np.eye(4) if matrix is None else matrix)
-            colors = np.log(surface.colors(sample).clip(0, 1) + _BLACK) @ _OPPONENTS.T
+            exact = moved(sample.positions, np.eye(4) if matrix is None else matrix)
+            positions = exact.astype(np.float32)
+            colors = surface.colors(sample).clip(0, _BRIGHTEST)
             masses = np.sqrt(surface.weights(sample) * sample.opacities)
-            whole = np.isfinite(positions.sum(axis=1) + colors[:, 0] + masses) & (masses > 0)
+            whole = np.isfinite(positions.sum(axis=1) + colors.sum(axis=1) + masses) & (masses > 0)
         if whole.sum() < LEAST_SPLATS:
-            raise SplatError(f"Aligning needs {LEAST_SPLATS} visible splats, not {whole.sum()}.")
-        self.positions, self._colors = positions[whole].astype(np.float32), colors[whole]
-        self._masses = masses[whole] / masses[whole].mean()
+            raise SplatError(f"{name} has {whole.sum()} visible splats, and needs {LEAST_SPLATS}.")
+        self.positions, self.colors = positions[whole], colors[whole]
+        self.masses = masses[whole] / masses[whole].mean()
+        self._tones = np.log(self.colors.clip(0, 1) + _BLACK) @ _OPPONENTS.T
         self.radius = surface.bulk(self.positions, 0.5)[1]
         """Half of the splats lie within this distance of the middle."""
         self.extent = surface.bulk(self.positions, 0.99)
@@ -51,7 +54,7 @@ class Survey:
         """Higher numbers are finer. The cubes of level 0 are as large as `radius`."""
         if number not in self._levels:
             size = self.radius * 2 ** (-number / STEPS)
-            self._levels[number] = averaged(self.positions, self._colors, self._masses, size)
+            self._levels[number] = averaged(self.positions, self._tones, self.masses, size)
         return self._levels[number]
 
     def number_for(self, size: float) -> int:

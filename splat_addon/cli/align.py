@@ -1,0 +1,93 @@
+"""`splat align`: finds where one scan lies on another. See docs/aligning.md."""
+
+import argparse
+import json
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import formats
+from ..cloud import Cloud
+from ..cloud.align import Fit, Survey, align, from_points
+from ..cloud.align.similarity import Matrix, degrees_of, scale_of, taking
+from ..cloud.crop import without_transparent
+from ..cloud.grade import graded
+from ..cloud.rows import joined
+from ..cloud.seam import blended, matching_grade
+from ..cloud.transform import transformed
+from ..errors import PoorFitError, SplatError
+from . import options
+
+if TYPE_CHECKING:
+    from . import Subparsers
+
+
+def add_parser(subparsers: "Subparsers") -> None:
+    parser = subparsers.add_parser("align", help="find where one scan lies on another")
+    parser.add_argument("moving", metavar="MOVING", help="the scan to move")
+    parser.add_argument("fixed", metavar="FIXED", help="the scan that stays")
+    parser.add_argument("-o", "--output", metavar="OUT", help="write the moved scan")
+    parser.add_argument("--lock-scale", action="store_true", help="only turn and move it")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--refine", action="store_true", help="start from where it is")
+    start.add_argument(
+        "--pair",
+        type=options.number,
+        nargs=6,
+        action="append",
+        metavar=("X", "Y", "Z") * 2,
+        help="a point of MOVING and its twin on FIXED, to start from; give three or more",
+    )
+    parser.add_argument("--match-color", action="store_true", help="grade OUT to look like FIXED")
+    parser.add_argument("--merge", action="store_true", help="put both in OUT, the seam blended")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.output:
+        formats.writer_for(args.output)
+    elif args.match_color or args.merge:
+        raise SplatError("--match-color and --merge need a file to write: give -o OUT.")
+    moving, fixed = formats.read(args.moving), formats.read(args.fixed)
+    reference = Survey(fixed, name=args.fixed)
+    start = _start(args, moving, fixed)
+    try:
+        fit = align(Survey(moving, name=args.moving), reference, start, args.lock_scale)
+    except PoorFitError as error:
+        raise PoorFitError(f"{args.moving} was not aligned to {args.fixed}. {error}") from error
+    notices = [*moving.notices, *fixed.notices]
+    if args.output:
+        result = replace(transformed(moving, fit.matrix), offset=fixed.offset)
+        if args.match_color:
+            result = graded(result, matching_grade(Survey(result), reference))
+        if args.merge:
+            both = joined(blended([fixed, result]))
+            result = without_transparent(both)
+        notices += formats.write(args.output, result)
+    matrix = _shift(fixed) @ fit.matrix @ np.linalg.inv(_shift(moving))
+    print(_report(replace(fit, matrix=matrix), notices, args.json))
+
+
+def _start(args: argparse.Namespace, moving: Cloud, fixed: Cloud) -> Matrix | None:
+    """Between the clouds' positions, which leave out their offsets."""
+    if args.pair:
+        points = np.array(args.pair)
+        sources, targets = points[:, :3] - moving.offset, points[:, 3:] - fixed.offset
+        return from_points(sources, targets, args.lock_scale)
+    return np.linalg.inv(_shift(fixed)) @ _shift(moving) if args.refine else None
+
+
+def _shift(cloud: Cloud) -> Matrix:
+    return taking(np.zeros(3), np.array(cloud.offset), np.eye(3))
+
+
+def _report(fit: Fit, notices: list[str], as_json: bool) -> str:
+    scale, degrees = scale_of(fit.matrix), degrees_of(fit.matrix)
+    if as_json:
+        facts = {"matrix": fit.matrix.tolist(), "scale": scale, "degrees": degrees}
+        return json.dumps(asdict(fit) | facts | {"notices": notices}, indent=2)
+    rows = ["".join(f"{value:18.10g}" for value in row) for row in fit.matrix]
+    return "\n".join(
+        [*rows, f"Turned {degrees:.2f} degrees, scaled by {scale:.5g}: {fit}.", *notices]
+    )

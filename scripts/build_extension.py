@@ -16,8 +16,8 @@ import bpy
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".tools" / "wheels"
 
-# Pillow, then wgpu and what it imports. NumPy comes with Blender.
-BUNDLED = {"pillow", "wgpu", "cffi", "pycparser", "rendercanvas", "rubicon-objc"}
+# The codecs, then wgpu and what it imports. NumPy and zstandard come with Blender.
+BUNDLED = {"pillow", "zlib-ng", "wgpu", "cffi", "pycparser", "rendercanvas", "rubicon-objc"}
 # For each of the manifest's platforms, the wheel tags that it accepts and its Python versions.
 # Linux distributions build Blender against their own Python, which may be newer than Blender's.
 TARGETS = {

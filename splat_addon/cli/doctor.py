@@ -17,7 +17,7 @@ from .streams import chatter_to_stderr
 if TYPE_CHECKING:
     from . import Subparsers
 
-PACKAGES = ("splat-addon", "numpy", "pillow", "bpy", "wgpu")
+PACKAGES = ("splat-addon", "numpy", "pillow", "zlib-ng", "zstandard", "bpy", "wgpu")
 
 
 def add_parser(subparsers: "Subparsers") -> None:

@@ -97,9 +97,9 @@ def write(path: AnyPath, cloud: Cloud, axes: str | None = None) -> tuple[str, ..
     assert format.write
     with _blaming(path), drafting(Path(path)) as draft:
         with part(0, 0.05):
-            cloud, losses = fitted(cloud, format, _checked(axes) or format.axes)
+            cloud, losses = fitted(cloud, format)
         with part(0.05, 1):
-            losses += format.write(draft, cloud)
+            losses += format.write(draft, cloud, _checked(axes) or format.axes)
     return tuple(losses)
 
 

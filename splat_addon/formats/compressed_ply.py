@@ -16,6 +16,7 @@ from .encoding import beyond, log_scales, morton_order, quantized, smallest_thre
 from .format import Contents, Format, ReadOptions
 from .ply import marked_antialiased, marked_flat, marks_of, planes, rest_names, sh_columns
 from .ply_file import Element, PlyFile, Rows, is_ply, write_ply
+from .turning import turning_first
 
 CHUNK_SPLATS = 256
 WORDS = ["packed_position", "packed_rotation", "packed_scale", "packed_color"]
@@ -170,6 +171,6 @@ FORMAT = Format(
     matches=lambda probe: is_ply(probe) and PlyFile(probe.path).compressed,
     read=read,
     describe=lambda _: Contents("compressed PLY"),
-    write=write,
+    write=turning_first(write),
     keeps=frozenset({"antialiased"}),
 )

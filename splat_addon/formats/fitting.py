@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..cloud import Cloud
-from ..cloud.axes import PLY, inverse, to_ply
 from ..cloud.merge import at_most_opaque
-from ..cloud.rows import cut_to_degree, joined, take, window
+from ..cloud.rows import cut_to_degree, take, window
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .decoding import BROKEN, finite
@@ -15,7 +14,7 @@ from .format import Format
 from .limits import check_count
 
 
-def fitted(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
+def fitted(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]:
     """What the format's writer is handed, and the losses. `cloud` stays as it is."""
     check_count(len(cloud))
     cloud, losses = _without_the_unheld(cloud, format)
@@ -31,8 +30,6 @@ def fitted(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
     if broken := len(cloud) - np.count_nonzero(sound):
         losses.append(f"Left out {broken:,} of {len(cloud):,} splats as broken, with {BROKEN}.")
         cloud = take(cloud, np.flatnonzero(sound))
-    if axes != PLY:
-        cloud = to_ply(cloud if broken else joined([cloud]), inverse(axes))
     return at_most_opaque(cloud), losses
 
 

@@ -1,6 +1,6 @@
 """What a file format's module has to provide."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from ..cloud import Cloud
 from ..cloud.axes import PLY
 from .probe import Probe
+from .turning import Writer
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ class Format:
     read_environment: Callable[[Path, ReadOptions], Cloud | None] | None = None
     """For a format with levels, whose sky is kept apart from them."""
 
-    write: Callable[[Path, Cloud], Iterable[str]] | None = None
-    """Gives what was lost, as sentences. The cloud has been made to fit the fields below."""
+    write: Writer | None = None
+    """Its cloud has been made to fit `sh_degree` and `keeps`, and is still in a PLY's axes."""
     write_suffixes: tuple[str, ...] = ()
     """The usual one first. All of `suffixes` unless given, and none if it is not written."""
     axes: str = PLY

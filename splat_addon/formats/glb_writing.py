@@ -4,20 +4,20 @@ import json
 import struct
 from collections.abc import Callable
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import SH_C0, Cloud
-from ..cloud.progress import advance
-from ..cloud.rows import window
-from ..cloud.threads import slabs
+from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .decoding import normalized
-from .encoding import as_bytes, bounds
+from .encoding import as_bytes
 from .gltf_file import COMPONENTS, MAGIC, WIDTHS
 from .gltf_primitive import EXTENSION, sh_names
+from .turning import Turned
 
 type Column = Callable[[Cloud], NDArray[Any]]
 """An attribute's (n, width) values."""
@@ -26,9 +26,9 @@ ARRAY_BUFFER = 34962
 MAX_BYTES = 2**32 - 1
 
 
-def write(path: Path, cloud: Cloud) -> list[str]:
-    columns = _columns(cloud.sh_degree)
-    document = _document(cloud, columns)
+def write(path: Path, cloud: Cloud, axes: str) -> list[str]:
+    turned, columns = Turned(cloud, axes), _columns(cloud.sh_degree)
+    document = _document(cloud, turned, columns)
     text = json.dumps(document, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
     binary_size = document["buffers"][0]["byteLength"]
@@ -36,13 +36,20 @@ def write(path: Path, cloud: Cloud) -> list[str]:
         raise SplatFileError(
             f"It would have {size:,} bytes, and a GLB can have {MAX_BYTES:,}. Write a PLY."
         )
+    lock = Lock()
+
+    def put(rows: slice) -> None:
+        slab = turned.slab(rows)
+        arrays = [np.ascontiguousarray(column(slab)) for column in columns.values()]
+        with lock:
+            for view, values in zip(document["bufferViews"], arrays, strict=True):
+                file.seek(size - binary_size + view["byteOffset"] + rows.start * values[0].nbytes)
+                file.write(values.data)
+
     with path.open("wb") as file:
         file.write(struct.pack("<4s3I4s", MAGIC, 2, size, len(text), b"JSON") + text)
         file.write(struct.pack("<I4s", binary_size, b"BIN\0"))
-        for column in columns.values():
-            for rows in slabs(len(cloud), 1 << 17):
-                file.write(np.ascontiguousarray(column(window(cloud, rows))).data)
-                advance(file.tell() / size)
+        in_parallel(put, slabs(len(cloud)))
     return []
 
 
@@ -70,21 +77,21 @@ def _point_colors(cloud: Cloud) -> NDArray[np.uint8]:
     return as_bytes(255 * np.column_stack([linear, cloud.opacities]))[0]
 
 
-def _document(cloud: Cloud, columns: dict[str, Column]) -> dict[str, Any]:
+def _document(cloud: Cloud, turned: Turned, columns: dict[str, Column]) -> dict[str, Any]:
     codes = {np.dtype(dtype): code for code, dtype in COMPONENTS.items()}
     types = {width: name for name, width in WIDTHS.items()}
     views: list[dict[str, Any]] = []
     accessors: list[dict[str, Any]] = []
-    start = 0
+    first, start = turned.slab(slice(1)), 0
     for index, column in enumerate(columns.values()):
-        row = column(window(cloud, slice(1)))[0]
+        row = column(first)[0]
         size = row.nbytes * len(cloud)
         views.append({"buffer": 0, "byteOffset": start, "byteLength": size, "target": ARRAY_BUFFER})
         kind = {"componentType": codes[row.dtype], "type": types[len(row)]}
         scaled = {"normalized": True} if row.dtype.kind == "u" else {}
         accessors.append({"bufferView": index, "count": len(cloud), **kind, **scaled})
         start += size
-    accessors[0]["min"], accessors[0]["max"] = bounds(cloud.positions)
+    accessors[0]["min"], accessors[0]["max"] = turned.bounds()
     primitive = {
         "mode": 0,
         "attributes": {name: index for index, name in enumerate(columns)},
@@ -97,7 +104,7 @@ def _document(cloud: Cloud, columns: dict[str, Column]) -> dict[str, Any]:
         "extensionsUsed": [EXTENSION],
         "scene": 0,
         "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0, **({"translation": cloud.offset} if any(cloud.offset) else {})}],
+        "nodes": [{"mesh": 0, **({"translation": turned.offset} if any(turned.offset) else {})}],
         "meshes": [{"primitives": [primitive]}],
         "accessors": accessors,
         "bufferViews": views,

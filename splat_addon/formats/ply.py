@@ -18,6 +18,7 @@ from .decoding import MAX_SH_DEGREE, decode, interleave, normalized, sh_degree_o
 from .encoding import TINY, is_flat, log_scales
 from .format import Format, ReadOptions
 from .ply_file import TYPE_NAMES, Element, PlyFile, Rows, Table, is_ply, write_ply
+from .turning import turning_first
 
 POSITION = ["x", "y", "z"]
 NORMAL = ["nx", "ny", "nz"]
@@ -216,6 +217,6 @@ FORMAT = Format(
     suffixes=(".ply",),
     matches=lambda probe: is_ply(probe) and not PlyFile(probe.path).compressed,
     read=read,
-    write=write,
+    write=turning_first(write),
     keeps=frozenset({"antialiased", "extras", "offset"}),
 )

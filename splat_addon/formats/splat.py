@@ -15,6 +15,7 @@ from .decoding import decode, interleave, normalized
 from .encoding import as_bytes, beyond
 from .extent import Extent
 from .format import Format, ReadOptions
+from .turning import turning_first
 
 RECORD = np.dtype(
     [("position", "<f4", 3), ("scale", "<f4", 3), ("rgba", "u1", 4), ("rotation", "u1", 4)]
@@ -82,6 +83,6 @@ FORMAT = Format(
     suffixes=(".splat",),
     matches=lambda probe: probe.size > 0 and probe.path.suffix.lower() == ".splat",
     read=_read,
-    write=_write,
+    write=turning_first(_write),
     sh_degree=0,
 )

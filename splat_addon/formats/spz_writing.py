@@ -1,21 +1,21 @@
 """Writes SPZ 3, the newest version that every reader opens, compressing on all cores."""
 
 import struct
-import zlib
 from collections.abc import Callable
 from functools import partial
 from math import ceil, floor, log2
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..cloud import Cloud, Floats
-from ..cloud.progress import part, shares
-from ..cloud.rows import window
 from ..cloud.threads import in_parallel, slabs
 from .encoding import as_bytes, beyond, log_scales, smallest_three_of
 from .extent import Bytes
 from .spz_layout import ANTIALIASED, DC_SCALE, HEADER, MAGIC
+from .turning import Turned
+from .unpacking import zlib_ng
 
 type Encoder = Callable[[Cloud], tuple[Bytes, int]]
 """One array's bytes for some splats, and how many of them had to be clamped."""
@@ -24,54 +24,62 @@ GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 LAST_BLOCK = b"\x03\0"
 MAX_STEPS = 2**23 - 1
 USUAL_BITS = 12
-SAMPLE_BYTES = 1 << 15
+LEVEL = 4
 
 
-def write(path: Path, cloud: Cloud) -> list[str]:
-    bits, losses = _fractional_bits(cloud)
+class Block(NamedTuple):
+    """A piece of the deflate stream."""
+
+    packed: bytes
+    size: int
+    checksum: int
+    clamped: int
+
+
+def write(path: Path, cloud: Cloud, axes: str) -> list[str]:
+    turned, (bits, losses) = Turned(cloud, axes), _fractional_bits(cloud)
+    encoders: dict[str, Encoder] = {
+        f"positions beyond ±{MAX_STEPS:,}": partial(_positions, bits=bits),
+        "opacity": lambda slab: as_bytes(255 * slab.opacities),
+        "base colour beyond −0.44…1.44": _colors,
+        "sizes beyond 0.000045…379": _scales,
+        "rotations": _rotations,
+        **({"spherical harmonics beyond ±1": _harmonics} if cloud.sh_degree else {}),
+    }
+
+    def pack(rows: slice) -> list[Block]:
+        slab = turned.slab(rows)
+        return [_block(*encoder(slab)) for encoder in encoders.values()]
+
     flags = ANTIALIASED * cloud.antialiased
     header = HEADER.pack(MAGIC, 3, len(cloud), cloud.sh_degree, bits, flags, 0)
-    arrays: list[tuple[Encoder, int, str]] = [
-        (partial(_positions, bits=bits), 9, f"positions beyond ±{MAX_STEPS:,}"),
-        (lambda slab: as_bytes(255 * slab.opacities[:, None]), 1, "opacity"),
-        (_colors, 3, "base colour beyond −0.44…1.44"),
-        (_scales, 3, "sizes beyond 0.000045…379"),
-        (_rotations, 4, "rotations"),
-        (_harmonics, 3 * (cloud.sh.shape[1] - 1), "spherical harmonics beyond ±1"),
-    ]
-    spans = shares(width for _, width, _ in arrays)
-    checksum, size = zlib.crc32(header), len(header)
-    with path.open("wb") as file:
-        file.write(GZIP_HEADER + _deflated(header, zlib.Z_RLE))
-        for (encoder, width, what), span in zip(arrays, spans, strict=True):
-            if not width:
-                continue
-            with part(*span):
-                blocks = in_parallel(partial(_block, cloud, encoder), slabs(len(cloud), 1 << 15))
-            for plain, packed, _ in blocks:
-                checksum, size = zlib.crc32(plain, checksum), size + len(plain)
-                file.write(packed)
-            losses += beyond(sum(clamped for _, _, clamped in blocks), what)
-        file.write(LAST_BLOCK + struct.pack("<2I", checksum, size % 2**32))
+    blocks = [_block(np.frombuffer(header, np.uint8), 0)]
+    arrays = zip(*in_parallel(pack, slabs(len(cloud))), strict=True)
+    for what, array in zip(encoders, arrays, strict=True):
+        blocks += array
+        losses += beyond(sum(block.clamped for block in array), what)
+    _write_gzip(path, blocks)
     return losses
 
 
-def _block(cloud: Cloud, encoder: Encoder, rows: slice) -> tuple[bytes, bytes, int]:
-    values, clamped = encoder(window(cloud, rows))
-    plain = values.tobytes()
-    # Trained values rarely repeat. Looking for repeats then takes four times as long and gains
-    # nothing, but a scan that has been through a palette shrinks by it.
-    runs, repeats = (
-        len(_deflated(plain[:SAMPLE_BYTES], strategy)) for strategy in (zlib.Z_RLE, zlib.Z_FILTERED)
-    )
-    strategy = zlib.Z_FILTERED if repeats < 0.97 * runs else zlib.Z_RLE
-    return plain, _deflated(plain, strategy), clamped
+def _block(values: Bytes, clamped: int) -> Block:
+    """It ends on a whole byte and leaves the stream open, so that any other can follow."""
+    zlib, plain = zlib_ng(), values.tobytes()
+    # Trained values are mostly noise, in which short repeats are chance and not worth a reference.
+    deflater = zlib.compressobj(LEVEL, wbits=-15, memLevel=9, strategy=zlib.Z_FILTERED)
+    packed = deflater.compress(plain) + deflater.flush(zlib.Z_SYNC_FLUSH)
+    return Block(packed, len(plain), zlib.crc32(plain), clamped)
 
 
-def _deflated(plain: bytes, strategy: int) -> bytes:
-    """Blocks that end on a whole byte and leave the stream open, so that others can follow."""
-    deflater = zlib.compressobj(4, wbits=-15, memLevel=9, strategy=strategy)
-    return deflater.compress(plain) + deflater.flush(zlib.Z_SYNC_FLUSH)
+def _write_gzip(path: Path, blocks: list[Block]) -> None:
+    checksum = size = 0
+    with path.open("wb") as file:
+        file.write(GZIP_HEADER)
+        for block in blocks:
+            file.write(block.packed)
+            checksum = zlib_ng().crc32_combine(checksum, block.checksum, block.size)
+            size += block.size
+        file.write(LAST_BLOCK + struct.pack("<2I", checksum, size % 2**32))
 
 
 def _fractional_bits(cloud: Cloud) -> tuple[int, list[str]]:

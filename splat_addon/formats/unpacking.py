@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Iterator
+from importlib import import_module
 from threading import Lock
+from types import ModuleType
 
 import numpy as np
 
@@ -66,8 +68,13 @@ class Unpacked:
         yield size
 
 
+def zlib_ng() -> ModuleType:
+    """Twice as fast as Python's zlib, and loaded only once a file needs it."""
+    return import_module("zlib_ng.zlib_ng")
+
+
 def gzip_chunks(packed: Extent) -> Iterator[bytes]:
-    inflater = zlib.decompressobj(wbits=31)
+    inflater = zlib_ng().decompressobj(wbits=31)
     try:
         for block in packed.blocks():
             while block:
@@ -75,7 +82,7 @@ def gzip_chunks(packed: Extent) -> Iterator[bytes]:
                 if inflater.eof:
                     return
                 block = inflater.unconsumed_tail
-    except zlib.error as error:
+    except zlib_ng().error as error:
         raise _damaged() from error
     raise SplatFileError(
         f"It is cut off: its compressed data breaks off after {packed.size:,} bytes. "

@@ -14,15 +14,14 @@ import numpy as np
 
 from ...cloud import Cloud
 from ...cloud.progress import advance, part
-from ...cloud.rows import window
 from ...cloud.threads import slabs
 from ...errors import SplatFileError
 from ..decoding import interleave, normalized
-from ..encoding import bounds
 from ..extent import Extent
 from ..format import Format, ReadOptions
 from ..placing import Piece, left_out, merged
 from ..probe import Probe
+from ..turning import Turned
 from .child import LAYER_SIGNATURES, SUFFIXES, ask
 
 AXES = {"Y": "RUB", "Z": "RFU"}
@@ -66,29 +65,30 @@ def _piece(folder: Path, field: Any) -> Piece:
     return Piece(decode, field["count"], field["sh_degree"], field["antialiased"])
 
 
-def _write(path: Path, cloud: Cloud) -> list[str]:
+def _write(path: Path, cloud: Cloud, axes: str) -> list[str]:
+    turned = Turned(cloud, axes)
     suffix = "." + path.name.lower().rpartition(".")[2]
     if suffix == ".usdz" and len(cloud) * (44 + cloud.sh[0].nbytes) + 2**20 > MAX_ZIP_BYTES:
         raise SplatFileError("It would pass the 4 GB that a .usdz can have. Name it *.usdc.")
     field = {
         "sh_degree": cloud.sh_degree,
         "antialiased": bool(cloud.antialiased),
-        "offset": cloud.offset,
-        "extent": bounds(cloud.positions),
+        "offset": turned.offset,
+        "extent": turned.bounds(),
     }
     with TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         with part(0, 0.4):
-            _hand_over(cloud, folder)
+            _hand_over(turned, len(cloud), folder)
         with part(0.4, 1):
             ask(folder, "write", {"name": f"scan{suffix}", **field})
         shutil.move(folder / f"scan{suffix}", path, shutil.copyfile)
     return []
 
 
-def _hand_over(cloud: Cloud, folder: Path) -> None:
-    for rows in slabs(len(cloud)):
-        slab = window(cloud, rows)
+def _hand_over(turned: Turned, count: int, folder: Path) -> None:
+    for rows in slabs(count):
+        slab = turned.slab(rows)
         arrays = {
             "positions": slab.positions,
             "orientations": normalized(slab.rotations.T[[1, 2, 3, 0]]).T,
@@ -99,7 +99,7 @@ def _hand_over(cloud: Cloud, folder: Path) -> None:
         for name, values in arrays.items():
             with (folder / name).open("ab") as file:
                 file.write(np.ascontiguousarray(values, np.float32).data)
-        advance(rows.stop / len(cloud))
+        advance(rows.stop / count)
 
 
 def _matches(probe: Probe) -> bool:

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 import bpy
 
 from .operators import (
-    align,
     background,
     clicks,
     export_scan,
@@ -15,7 +14,6 @@ from .operators import (
     playblast,
     reload_scan,
     render_setup,
-    seam,
     select_scan,
 )
 from .render import shutdown
@@ -29,7 +27,6 @@ MODULES = (
     *(settings, changes, sources, sequences),
     *(mending, cache, regions, lifecycle),
     *(markers, clicks),
-    *(align, seam),
     *(background, import_scan, export_scan, reload_scan),
     *(select_scan, render_setup, playblast),
     *(panels, file_panels, render_panels, tools),

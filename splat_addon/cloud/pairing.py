@@ -30,8 +30,6 @@ LEAST_CONTRAST = 0.05
 """Added to the squared difference in colour, by which a distance is weighed."""
 FOOTPRINT = 2.0
 """In spacings. Small splats are drawn about a pixel wide, so their own area matters little."""
-DILATION = 0.17
-"""In spacings: what the renderer adds to each splat, from where merged splats are seen."""
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,15 @@ class Links:
     spacings: Floats
     """The usual distance between neighbours in the splat's run."""
 
-    def follow(self, cloud: Cloud, chosen: Indices) -> Cloud:
+    def follow(self, cloud: Cloud, chosen: Indices, dilation: float) -> Cloud:
+        """Renderers widen every splat by about half a pixel, so many small ones cover more than
+        their areas say. `dilation` is that half pixel, in spacings, where the result will be seen.
+        """
         leaders = np.arange(len(cloud))
         leaders[chosen] = self.partners[chosen]
         while not np.array_equal(further := leaders.take(leaders), leaders):
             leaders = further
-        result = merged(cloud, leaders, None if cloud.antialiased else DILATION * self.spacings)
+        result = merged(cloud, leaders, None if cloud.antialiased else dilation * self.spacings)
         np.minimum(result.opacities, MOST_OPACITY, out=result.opacities)
         return result
 

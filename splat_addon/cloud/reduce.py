@@ -16,6 +16,8 @@ from .threads import in_parallel
 RUN = 1 << 14
 MOST_REMOVED = 1 / 3
 """In one round. What is merged in small steps is chosen better."""
+DILATION = 0.12
+"""See `Links.follow`. A reduced scan is also seen from nearby."""
 
 
 def reduced(cloud: Cloud, count: int) -> Cloud:
@@ -51,7 +53,7 @@ def _round(cloud: Cloud, removed: int) -> Cloud:
 
     def follow(job: tuple[Cloud, Links, Indices]) -> Cloud:
         run, run_links, indices = job
-        return run_links.follow(run, indices)
+        return run_links.follow(run, indices, DILATION)
 
     with part(0.4, 0.9):
         parts = in_parallel(follow, zip(runs, found, map(np.flatnonzero, masks), strict=True))

@@ -20,6 +20,8 @@ from .threads import in_parallel, slabs
 
 LEVELS = 13
 CHUNK = 1 << LEVELS - 1
+DILATION = 0.24
+"""See `Links.follow`. A level is drawn from where its splats are about a pixel apart."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _fill(tree: Tree, scan: Cloud, level: int, batch: slice) -> None:
         order = found.grains.reshape(-1, width).argpartition(removed - 1)
         chosen = order[:, :removed] + np.arange(0, len(cloud), width)[:, None]
         chunks.grains[level, batch] = found.grains[chosen[:, -1]]
-        cloud = found.follow(cloud, chosen.ravel())
+        cloud = found.follow(cloud, chosen.ravel(), DILATION)
     room = window(tree.nodes, _rows(chunks, level, batch))
     for target, source in zip(planes(room), planes(cloud), strict=True):
         target[:] = source

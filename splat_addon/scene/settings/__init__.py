@@ -9,7 +9,7 @@ import bpy
 
 from .. import handover
 from ..hooks import add_classes, add_property, follow_viewports, updated_objects
-from . import crops, effects
+from . import crops, detail, effects
 from .objects import SplatObjectSettings, object_settings
 from .overrides import SplatCameraSettings, camera_settings
 from .scenes import SplatSceneSettings, scene_settings
@@ -23,7 +23,7 @@ def _on_update(depsgraph: bpy.types.Depsgraph) -> None:
 
 
 def register(undo: ExitStack) -> None:
-    add_classes(undo, crops.SplatCrop, *effects.CLASSES)
+    add_classes(undo, crops.SplatCrop, detail.SplatDetail, *effects.CLASSES)
     add_property(undo, bpy.types.Object, "splats", SplatObjectSettings)
     add_property(undo, bpy.types.Scene, "splats", SplatSceneSettings)
     add_property(undo, bpy.types.Camera, "splats", SplatCameraSettings)

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
 from .common import FIXED, LIVE
+from .detail import SplatDetail
 from .effects import VIEW_MODES, SplatViews
 from .overrides import Overridable
 
@@ -24,6 +25,7 @@ class SplatSceneSettings(Overridable, bpy.types.PropertyGroup):
         reserve: int
         view_mode: str
         views: Any
+        detail: SplatDetail
         use_render: bool
         as_light: bool
         render_device: Literal["BLENDER", "WGPU"]
@@ -134,6 +136,7 @@ class SplatSceneSettings(Overridable, bpy.types.PropertyGroup):
             **LIVE,
         )
         views: PointerProperty(type=SplatViews)
+        detail: PointerProperty(type=SplatDetail)
         use_render: BoolProperty(
             name="Render Splats",
             description="Put the scans into final renders, through a node in the compositor",

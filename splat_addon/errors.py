@@ -16,6 +16,15 @@ class DeviceError(SplatError):
 class ShaderError(DeviceError):
     """The driver refuses a shader or runs it wrongly. Another way of drawing may still work."""
 
+    def __init__(self, message: str, log: str = "") -> None:
+        super().__init__(message)
+        self.log = log
+        """What the compiler said."""
+
+
+class ModifierError(SplatError):
+    """A generator or a modifier does not compile, or is given a value that it cannot take."""
+
 
 class CapacityError(DeviceError):
     """A scene or a picture is larger than the GPU can hold."""

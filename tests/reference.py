@@ -61,14 +61,14 @@ def rotation_matrices(quaternions_wxyz):
     return np.moveaxis(np.array(rows), -1, 0)
 
 
-def project(cloud, matrix, camera):
-    """Depths, pixel centres, 2D covariances, opacities and colours of the splats in range."""
+def project(cloud, matrix, camera, blur=0.3):
+    """Depths, pixel centres, 2D covariances, opacities, colours and distances of those in range."""
     matrix, axes = np.asarray(matrix, float), np.array(camera.axes)
     rays = cloud.positions @ matrix[:3, :3].T + matrix[:3, 3] - camera.eye
     depths = rays @ axes[2]
     keep = (depths > camera.near) & (depths < camera.far)
     rays, depths = rays[keep], depths[keep]
-    planar = rays @ axes[:2].T
+    planar, distances = rays @ axes[:2].T, np.linalg.norm(rays, axis=1)
     jacobians = np.tile(np.eye(2, 3), (len(rays), 1, 1))
     if camera.orthographic:
         rays = np.broadcast_to(axes[2], rays.shape)
@@ -80,7 +80,7 @@ def project(cloud, matrix, camera):
     shapes = rotation_matrices(cloud.rotations[keep]) * cloud.scales[keep, None, :]
     flat = np.diag(camera.focal) @ jacobians @ axes @ matrix[:3, :3] @ shapes
     sharp = flat @ flat.transpose(0, 2, 1)
-    covariances = sharp + 0.3 * np.eye(2)
+    covariances = sharp + blur * np.eye(2)
     opacities = cloud.opacities[keep].astype(float)
     if cloud.antialiased:
         opacities *= np.sqrt(np.maximum(np.linalg.det(sharp), 0) / np.linalg.det(covariances))
@@ -88,31 +88,32 @@ def project(cloud, matrix, camera):
     basis = sh_basis(directions / np.linalg.norm(directions, axis=1, keepdims=True))
     colors = 0.5 + np.einsum("nk,nkc->nc", basis[:, : cloud.sh.shape[1]], cloud.sh[keep])
     centers = planar * camera.focal + camera.center
-    return depths, centers, covariances, opacities, np.maximum(colors, 0)
+    return depths, centers, covariances, opacities, np.maximum(colors, 0), distances
 
 
-def fragments(scans, camera):
+def fragments(scans, camera, by_distance=False, blur=0.3, least=1 / 255, falloff=1, furthest=4):
     """(depth, pixel slices, alphas, colour) of each splat of the (cloud, matrix)s, front first."""
-    parts = [project(cloud, matrix, camera) for cloud, matrix in scans]
-    depths, centers, covariances, opacities, colors = map(np.concatenate, zip(*parts, strict=True))
-    for i in np.argsort(depths, kind="stable"):
-        if opacities[i] <= 1 / 255:
+    parts = zip(*(project(cloud, matrix, camera, blur) for cloud, matrix in scans), strict=True)
+    depths, centers, covariances, opacities, colors, distances = map(np.concatenate, parts)
+    for i in np.argsort(distances if by_distance else depths, kind="stable"):
+        if opacities[i] <= least:
             continue
-        reach = np.sqrt(2 * np.log(255 * opacities[i]) * np.diag(covariances[i]))
+        reach = furthest * np.sqrt(np.diag(covariances[i]))
         left, top = np.clip(centers[i] - reach, 0, camera.size).astype(int)
         right, bottom = np.clip(centers[i] + reach + 1, 0, camera.size).astype(int)
         dx = np.arange(left, right) + 0.5 - centers[i, 0]
         dy = np.arange(top, bottom)[:, None] + 0.5 - centers[i, 1]
         (a, b), (_, c) = np.linalg.inv(covariances[i])
-        alphas = opacities[i] * np.exp(-0.5 * (a * dx * dx + 2 * b * dx * dy + c * dy * dy))
-        alphas = np.where(alphas < 1 / 255, 0, np.minimum(alphas, 0.99))
+        squares = a * dx * dx + 2 * b * dx * dy + c * dy * dy
+        alphas = opacities[i] * np.exp(-0.5 * falloff * squares)
+        alphas = np.where((alphas < least) | (squares > furthest**2), 0, np.minimum(alphas, 0.99))
         yield depths[i], np.s_[top:bottom, left:right], alphas, colors[i]
 
 
-def render(scans, camera, limits=None):
+def render(scans, camera, limits=None, **options):
     """Premultiplied, display-encoded RGBA, top row first. `limits` is a depth for each pixel."""
     picture = np.zeros((*camera.size[::-1], 4))
-    for depth, pixels, alphas, color in fragments(scans, camera):
+    for depth, pixels, alphas, color in fragments(scans, camera, **options):
         weights = alphas * (1 - picture[pixels][..., 3])
         if limits is not None:
             weights *= depth < limits[pixels]

@@ -6,11 +6,10 @@ from functools import partial
 from ..render import Camera, Collection, Picture, Renderer, Settings, View
 from ..render.bins import fill_bins
 from ..render.devices import Device
-from ..render.frame import rasterize, sort_now
+from ..render.frame import Frame, sort_now
 from ..render.projection import project
 from ..render.scratch import Scratch
 from ..render.settings import Path
-from ..render.tiles import draw_tiles
 from .timing import Method
 
 
@@ -33,7 +32,7 @@ def time_passes(
     device: Device,
     collection: Collection,
     cameras: list[Camera],
-    key_bits: int,
+    settings: Settings,
     path: Path,
     method: Method,
 ) -> dict[str, float]:
@@ -42,16 +41,15 @@ def time_passes(
     picture = Picture(device, cameras[0].size, passes=False)
 
     def passes(camera: Camera) -> Iterator[str]:
-        projection = project(scratch, collection, camera, key_bits, portable=path.portable)
+        projection = project(scratch, collection, camera, settings, portable=path.portable)
         yield "project"
-        order = sort_now(scratch, projection, key_bits, path.sorter)
+        order = sort_now(scratch, projection, settings.key_bits, path.sorter)
         yield "sort"
+        frame = Frame(scratch, projection, order, in_depth_order=True)
         if path.rasterizer == "TILES":
-            bins = fill_bins(scratch, projection, order, camera.size)
+            frame.bins = fill_bins(scratch, projection, order, camera.size)
             yield "bin"
-            draw_tiles(scratch, projection, bins, picture, None)
-        else:
-            rasterize(scratch, path.rasterizer, projection, order, picture)
+        frame.rasterize(path.rasterizer, camera, picture)
         yield "draw"
 
     def stop_after(last: str, camera: Camera) -> bool:

@@ -49,13 +49,13 @@ def frame_figures(
         "stored_bytes_per_splat": collection.nbytes // collection.count,
         "scratch_bytes_per_splat": renderer.nbytes // collection.count,
         "ms": milliseconds,
-        "passes_ms": time_passes(device, collection, cameras, settings.key_bits, view.path, method),
+        "passes_ms": time_passes(device, collection, cameras, settings, view.path, method),
     }
     if gsplat_python:
         peer, picture = time_gsplat(gsplat_python, cloud, cameras, method)
         ours = view.draw(collection, cameras[-1], settings).color.read()[..., :3]
         error = np.mean((ours.clip(0, 1) - picture.clip(0, 1)) ** 2, dtype=float)
-        figures["gsplat"] = _against(milliseconds, peer)
+        figures["gsplat"] = against(milliseconds, peer)
         figures["gsplat"]["psnr_db"] = float(-10 * np.log10(max(error, 1e-12)))
     return figures
 
@@ -70,7 +70,7 @@ def sort_figures(device: Device, count: int, method: Method) -> Figures:
         },
         "cpu_keys": count * 3 // 10,
         "cpu_ms": cpu["ours"],
-        "argsort": _against(cpu["ours"], cpu["argsort"]),
+        "argsort": against(cpu["ours"], cpu["argsort"]),
     }
 
 
@@ -84,7 +84,7 @@ def viewport_figures(trial: Trial) -> Figures:
     figures["python_1000_instances_ms"] = viewport.time_instances(thinned, shot, 1000, method)
     if final.HAS_OWN_SPLATS:
         sample = final.time_own_sample(cloud, shot.camera(), min(method.runs, 3))
-        figures["blender_one_sample"] = _against(times["with_mesh"], sample)
+        figures["blender_one_sample"] = against(times["with_mesh"], sample)
     return figures
 
 
@@ -92,9 +92,9 @@ def f12_figures(trial: Trial, engine: str) -> Figures:
     from .final import time_f12
 
     times = time_f12(trial.cloud, trial.shot.camera(), engine, runs=min(trial.method.runs, 3))
-    peer = {"blender": _against(times["ours"], times["blender"])} if "blender" in times else {}
+    peer = {"blender": against(times["ours"], times["blender"])} if "blender" in times else {}
     return {"ms": times["ours"], **peer}
 
 
-def _against(ours: float, peer: float) -> Figures:
+def against(ours: float, peer: float) -> Figures:
     return {"ms": peer, "times_ours": peer / ours}

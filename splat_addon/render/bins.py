@@ -5,9 +5,10 @@ from functools import lru_cache
 from math import ceil, prod
 
 from .buckets import deal
+from .constants import TILE, cell_size
 from .devices import Binding, Buffer
 from .order import Order
-from .projection import TILE, Projection, cell_size
+from .projection import Projection
 from .scratch import Scratch
 from .source import stage
 
@@ -64,9 +65,8 @@ class Bins:
 
 
 def fill_bins(scratch: Scratch, projection: Projection, order: Order, size: Pair) -> Bins:
-    wanted = int((1 + ENTRIES_PER_SPLAT) * order.most) + min(
-        SPARE_ENTRIES, 16 * (order.most + 4096)
-    )
+    room = scratch.room_for(order.most)
+    wanted = int((1 + ENTRIES_PER_SPLAT) * room) + min(SPARE_ENTRIES, 16 * (room + 4096))
     pages = min(wanted, scratch.device.longest_buffer("uvec2")) // 256
     grid = grid_for(size)
     segments = min(PARTIAL_TILES // prod(grid.tiles_per_bin), order.most // SHORTEST_SEGMENT)

@@ -10,11 +10,12 @@ from .source import stage
 def deal(scratch: Scratch, shaders: str, order: Order, **bindings: Binding) -> None:
     """Runs the pair of shaders whose names begin with `shaders`, and the sums between them."""
     blocks = max(-(-order.most // BLOCK), 1)
+    table = 256 * max(-(-scratch.room_for(order.most) // BLOCK), 1)
     bindings.update(
         pairs=order.pairs,
         list_length=order.length,
-        counts=scratch.buffer("counts", "uint", 256 * blocks),
-        offsets=scratch.buffer("offsets", "uint", 256 * blocks),
+        counts=scratch.buffer("counts", "uint", table),
+        offsets=scratch.buffer("offsets", "uint", table),
         totals=scratch.buffer("totals", "uint", 256),
     )
     for name, groups in (

@@ -1,16 +1,20 @@
 """The camera as the shaders see it: x right, y down, z forward, and pixel centres at +0.5."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from math import pi
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import SplatError
 
 SENSOR_MM = 36.0
 # EWA's Jacobian is taken no further outside the frame than this share of its half width.
 JACOBIAN_MARGIN = 0.3
+
+PANORAMAS = ("EQUIRECTANGULAR", "EQUIDISTANT", "EQUISOLID")
 
 type Row = tuple[float, float, float]
 
@@ -33,7 +37,7 @@ class Camera:
     eye: Row
     size: tuple[int, int]
     focal: tuple[float, float]
-    """Pixels; if orthographic, pixels per unit."""
+    """Pixels; if orthographic, pixels per unit; in a panorama, pixels per radian on its axis."""
     center: tuple[float, float]
     """The principal point, in pixels from the top left corner."""
     near: float = 0.1
@@ -45,6 +49,18 @@ class Camera:
     """The lens aperture's radii along x and y, in world units, drawn as a Gaussian blur."""
     focus: float = 1.0
     """The depth that `defocus` leaves sharp."""
+    lens_point: tuple[float, float] = (0.0, 0.0)
+    """The point of the aperture that the picture is seen from. What lies at `focus` stays put."""
+    panorama: str | None = None
+    """One of PANORAMAS. All depths are then distances from the eye."""
+    max_angle: float = pi
+    """A fisheye shows nothing further from its axis."""
+    name: str = ""
+    """Cameras of one name share a view in `Renderer.view`."""
+    partner: "Camera | None" = None
+    """The other eye; see `stereo_pair`."""
+    side: int = 0
+    """1 for a right eye."""
 
     @classmethod
     def look_at(
@@ -99,7 +115,70 @@ class Camera:
             size=(width, height),
             center=(self.center[0] - left, self.center[1] - top),
             frame=(x - left, y - top, frame_width, frame_height),
+            partner=self.partner and self.partner.cropped(left, top, width, height),
         )
+
+    @property
+    def eyes(self) -> tuple["Camera", ...]:
+        """The cameras that are projected together, left first. Both of a pair give the same."""
+        return (self,) if self.partner is None else self._pair
+
+    @property
+    def head(self) -> "Camera":
+        """What splats are sorted and coloured for: in stereo, a camera between the eyes."""
+        return self if self.partner is None else self._between
+
+    @cached_property
+    def _pair(self) -> tuple["Camera", "Camera"]:
+        assert self.partner is not None
+        alone = replace(self, partner=None, side=0)
+        return (self.partner, alone) if self.side else (alone, self.partner)
+
+    @cached_property
+    def _between(self) -> "Camera":
+        left, right = self.eyes
+        x, y, z = left.axes
+        if left.axes != right.axes:
+            u, _, v = np.linalg.svd(np.add(left.axes, right.axes))
+            x, y, z = map(_row, u @ v)
+        return replace(left, axes=(x, y, z), eye=_row(np.add(left.eye, right.eye) / 2))
+
+    @property
+    def period(self) -> float:
+        """The pixels after which an equirectangular picture repeats. 0 for any other."""
+        return 2 * pi * self.focal[0] if self.panorama == "EQUIRECTANGULAR" else 0
+
+    def pixels(self, points: ArrayLike) -> NDArray[np.float64]:
+        """(…, 2): where (…, 3) points of view space lie. In perspective, z must be positive."""
+        x, y, z = np.moveaxis(np.asarray(points, float), -1, 0)
+        if self.panorama == "EQUIRECTANGULAR":
+            x, y, z = np.arctan2(x, z), np.arctan2(y, np.hypot(x, z)), np.ones_like(z)
+        elif self.panorama:
+            angle = np.arctan2(np.hypot(x, y), z)
+            radius = 2 * np.sin(angle / 2) if self.panorama == "EQUISOLID" else angle
+            x, y, z = x * radius, y * radius, np.maximum(np.hypot(x, y), 1e-300)
+        elif self.orthographic:
+            z = np.ones_like(z)
+        pixels: NDArray[np.float64] = np.stack([x / z, y / z], -1) * self.focal + self.center
+        return pixels
+
+    def rays(self) -> NDArray[np.float64]:
+        """(height, width, 3): each pixel's ray in view space, as long as a unit of depth.
+
+        If orthographic, x and y are where it starts. Outside a fisheye's circle it is 0.
+        """
+        rows, columns = np.indices(self.size[::-1]) + 0.5
+        x, y = (columns - self.center[0]) / self.focal[0], (rows - self.center[1]) / self.focal[1]
+        if not self.panorama:
+            return np.stack([x, y, np.ones_like(x)], -1)
+        if self.panorama == "EQUIRECTANGULAR":
+            return np.stack([np.cos(y) * np.sin(x), np.sin(y), np.cos(y) * np.cos(x)], -1)
+        radius = angle = np.maximum(np.hypot(x, y), 1e-300)
+        if self.panorama == "EQUISOLID":
+            angle = np.where(radius > 2, 4, 2 * np.arcsin(np.minimum(radius / 2, 1)))
+        aside = np.sin(angle) / radius
+        rays = np.stack([x * aside, y * aside, np.cos(angle)], -1)
+        return np.where((angle <= self.max_angle)[..., None], rays, 0)
 
     @property
     def tangent_limits(self) -> tuple[float, float, float, float]:
@@ -113,6 +192,15 @@ class Camera:
             (x + (1 + margin) * width - cx) / fx,
             (y + (1 + margin) * height - cy) / fy,
         )
+
+
+def stereo_pair(left: Camera, right: Camera) -> tuple[Camera, Camera]:
+    """The same cameras, each knowing the other. A view projects and sorts once for both."""
+    kinds = {(eye.size, eye.panorama, eye.orthographic) for eye in (left, right)}
+    if len(kinds) > 1:
+        raise SplatError("The two eyes differ in size or in their kind of lens.")
+    left, right = (replace(eye, partner=None, side=0) for eye in (left, right))
+    return replace(left, partner=right), replace(right, partner=left, side=1)
 
 
 def _row(vector: ArrayLike) -> Row:

@@ -11,18 +11,13 @@ from numpy.typing import NDArray
 
 from ..cloud.threads import in_parallel, slabs, thread_count
 from .devices import Device
-from .devices.base import UPLOAD_GRAIN
+from .indices import as_floats, unpack_indices
 from .keys import invalid_key
 from .order import Order
-from .source import stage
 
 SORT_THREADS = 4
 """Sorts that run at once. A long one spreads over more cores by itself."""
 _SHORTEST_PART = 1 << 18
-
-# Blender uploads only floats. Those count exactly only to 2²⁴, and a driver may flush the denormal
-# ones that small integers look like. With this bit set, every slot's bits are an ordinary float.
-_AS_FLOAT = np.uint32(1 << 30)
 
 
 @cache
@@ -74,15 +69,11 @@ def start_sort(device: Device, unsorted: Order, key_bits: int) -> Future[SortedS
 
 def _sort_for_upload(keys: NDArray[np.uint32], key_bits: int) -> SortedSlots:
     slots = sort_keys(keys, key_bits)
-    padded = np.zeros((len(slots) // UPLOAD_GRAIN + 1) * UPLOAD_GRAIN, np.uint32)
-    np.bitwise_or(slots, _AS_FLOAT, out=padded[: len(slots)])
-    return padded.view(np.float32), len(slots)
+    return as_floats(slots), len(slots)
 
 
 def upload_order(device: Device, result: SortedSlots) -> Order:
     floats, count = result
-    order = Order(device.buffer("uvec2", count), device.buffer("uint", 1), count)
+    order = Order(unpack_indices(device, floats, count, "uvec2"), device.buffer("uint", 1), count)
     order.length.fill(count)
-    slots = device.buffer("float", len(floats), floats)
-    device.map(stage("order.map.glsl"), 0, count, portable=True, slots=slots, pairs=order.pairs)
     return order

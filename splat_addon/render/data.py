@@ -1,5 +1,7 @@
 """A Cloud, packed on the GPU; shaders/stored.lib.glsl has the layout."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..cloud import Cloud, Floats
@@ -30,32 +32,37 @@ class SplatData:
             self._pack(device, cloud)
 
     def _pack(self, device: Device, cloud: Cloud) -> None:
-        floats_per_splat = 11 + 3 * cloud.sh.shape[1]
-        staging = np.zeros(_padded(min(self.count, SLAB) * floats_per_splat), np.float32)
-        for rows in slabs(self.count, SLAB):
-            parts = planes(window(cloud, rows))
-            ends = np.cumsum([part.size for part in parts])
-            in_parallel(_copy, zip(np.split(staging, ends), parts, strict=False))
-            self._pack_slab(device, staging[: _padded(ends[-1])], rows.start, len(parts[0]))
-
-    def _pack_slab(self, device: Device, floats: Floats, first: int, count: int) -> None:
-        bindings: dict[str, Binding] = {
-            "staged": device.buffer("float", len(floats), floats),
-            "heads": self.heads,
-            "tails": self.tails,
-            **{f"sh{number}": part for number, part in enumerate(self.sh_parts)},
-            "u_slab_first": first,
-            "u_slab_count": count,
-            "u_coefficients": (self.sh_degree + 1) ** 2,
-        }
+        stored = {f"sh{number}": part for number, part in enumerate(self.sh_parts)}
+        stored |= {"heads": self.heads, "tails": self.tails}
         # Two passes, because a GPU may limit the bytes that one fragment writes.
-        device.map(stage("pack.map.glsl"), first, count, portable=True, **bindings)
+        shaders = [stage("pack.map.glsl")]
         if self.sh_parts:
             defines = ("DEGREE_2", "DEGREE_3")[: self.sh_degree - 1]
-            shader = stage("pack_sh.map.glsl", defines=defines)
-            device.map(shader, first, count, portable=True, **bindings)
-        # Until they have run, the driver keeps every slab's floats.
-        device.finish()
+            shaders.append(stage("pack_sh.map.glsl", defines=defines))
+        for rows, staged in staged_slabs(device, cloud):
+            for shader in shaders:
+                count = rows.stop - rows.start
+                device.map(shader, rows.start, count, portable=True, **staged, **stored)
+            # Until they have run, the driver keeps every slab's floats.
+            device.finish()
+
+
+def staged_slabs(device: Device, cloud: Cloud) -> Iterator[tuple[slice, dict[str, Binding]]]:
+    """Uploads a cloud slab by slab. Yields the rows, and what shaders/staged.lib.glsl reads."""
+    floats_per_splat = 11 + 3 * cloud.sh.shape[1]
+    staging = np.zeros(_padded(min(len(cloud), SLAB) * floats_per_splat), np.float32)
+    for rows in slabs(len(cloud), SLAB):
+        parts = planes(window(cloud, rows))
+        ends = np.cumsum([part.size for part in parts])
+        in_parallel(_copy, zip(np.split(staging, ends), parts, strict=False))
+        floats = staging[: _padded(ends[-1])]
+        bindings: dict[str, Binding] = {
+            "staged": device.buffer("float", len(floats), floats),
+            "u_slab_first": rows.start,
+            "u_slab_count": len(parts[0]),
+            "u_coefficients": cloud.sh.shape[1],
+        }
+        yield rows, bindings
 
 
 def _copy(arrays: tuple[Floats, Floats]) -> None:

@@ -7,7 +7,7 @@ from .scratch import Scratch
 
 def sort_on_gpu(scratch: Scratch, unsorted: Order, key_bits: int) -> Order:
     """Drops the invalid keys and sorts the rest. It overwrites the pairs that it is given."""
-    order, spare = unsorted, scratch.buffer("spare pairs", "uvec2", unsorted.most)
+    order, spare = unsorted, scratch.buffer("spare pairs", "uvec2", scratch.room_for(unsorted.most))
     for shift in range(0, key_bits, 8):
         length = scratch.buffer(f"length {shift}", "uint", 1)
         deal(

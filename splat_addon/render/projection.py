@@ -1,20 +1,22 @@
-"""The first pass: from stored splats to shapes on the screen, with their sort keys."""
+"""The first pass: from stored or generated splats to shapes on the screen, with their sort keys."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..cloud import Floats
 from .camera import Camera
+from .chain import table_name
 from .collection import Collection
-from .devices import Buffer
+from .constants import frame_rows
+from .devices import Binding, Buffer, Device
+from .functions import Use
 from .order import Order
+from .placement import numbers_of
+from .programs import Variant, working_stage
 from .scratch import Scratch
-from .source import stage
+from .settings import Settings
+from .sources import Source, Subset, stored
 
-TILE = (32, 16)
-"""Pixels; see shaders/batch.lib.glsl."""
 EMPTY_BOX = 0xFFFF
 
 
@@ -22,94 +24,102 @@ EMPTY_BOX = 0xFFFF
 class Projection:
     """One slot for each splat of a collection; see shaders/projected.lib.glsl and box.lib.glsl."""
 
-    shapes: Buffer
-    tints: Buffer
+    variant: Variant
+    memory: dict[str, Binding]
+    """What shaders/fetch.lib.glsl reads. The second eye's slots follow the first's."""
     boxes: Buffer
+    """Round what either eye sees."""
     unsorted: Order
+    errors: dict[str, None] = field(default_factory=dict)
+    """The messages of the functions that were left out, in order."""
+
+    def bindings(self, eye: int) -> dict[str, Binding]:
+        return {**self.memory, "u_eye": eye, "u_first_slot": eye * self.unsorted.most}
 
     def read_visible_count(self) -> int:
         return int(np.count_nonzero(self.boxes.read(self.unsorted.most) != EMPTY_BOX))
-
-
-def cell_size(size: tuple[int, int]) -> tuple[int, ...]:
-    """In pixels: as many whole tiles as it takes for a box to count the cells in one byte."""
-    return tuple(tile * -(-pixels // (256 * tile)) for pixels, tile in zip(size, TILE, strict=True))
 
 
 def project(
     scratch: Scratch,
     collection: Collection,
     camera: Camera,
-    key_bits: int,
+    settings: Settings,
     *,
     keep_unseen: bool = False,
     portable: bool = False,
 ) -> Projection:
     """With `keep_unseen`, splats outside the view get valid keys too, for later cameras."""
     device, count = scratch.device, collection.count
-    device.check_count(count)
-    projection = Projection(
-        shapes=scratch.buffer("shapes", "uvec4", count),
-        tints=scratch.buffer("tints", "uvec4", count),
-        boxes=scratch.buffer("boxes", "uint", count),
-        unsorted=Order(
-            scratch.buffer("pairs", "uvec2", count), scratch.number("count", count), count
-        ),
-    )
-    if not count:
+    variant = Variant(settings.method_for(camera), len(camera.eyes), portable)
+    device.check_count(count, variant.eyes)
+    projection = _allocate(scratch, variant, count)
+    placement = collection.placement(device) if count else None
+    scratch.constants.update(frame_rows(camera, settings, placement))
+    if placement is None:
         return projection
 
-    placement = collection.placement(device)
-    scratch.constants.update(_camera_rows(camera, placement.bounds))
+    bindings: dict[str, Binding] = {
+        **projection.memory,
+        "pairs": projection.unsorted.pairs,
+        "boxes": projection.boxes,
+        "records": placement.records,
+        "u_key_bits": settings.key_bits,
+        "u_keep_unseen": int(keep_unseen),
+    }
+    if settings.modifiers:
+        bindings["view_values"] = scratch.values(numbers_of(settings.modifiers))
+    # A fragment shader writes only its own element, so there each eye takes a pass.
+    passes = range(variant.eyes) if portable else [-1]
     end, first_record = count, 0
-    for data, instances in collection.groups.items():
-        slots = data.count * len(instances)
-        sh0, sh1, sh2, *_ = *data.sh_parts, data.heads, data.heads, data.heads
-        device.map(
-            stage("project.map.glsl"),
-            end - slots,
-            slots,
-            portable=portable,
-            camera_rows=scratch.constants,
-            heads=data.heads,
-            tails=data.tails,
-            sh0=sh0,
-            sh1=sh1,
-            sh2=sh2,
-            records=placement.records,
-            shapes=projection.shapes,
-            tints=projection.tints,
-            pairs=projection.unsorted.pairs,
-            boxes=projection.boxes,
-            u_last_slot=end - 1,
-            u_splats=data.count,
-            u_first_record=first_record,
-            u_key_bits=key_bits,
-            u_keep_unseen=int(keep_unseen),
-        )
+    for run in placement.runs:
+        source, uses = run.source, run.instances[0].look.uses
+        is_blank = stored(source) is None
+        shader, errors = working_stage(device, variant, uses, settings.modifiers, is_blank)
+        projection.errors.update(dict.fromkeys(errors))
+        slots = source.count * len(run.instances)
+        listed_from = source.data.count if isinstance(source, Subset) else 0
+        own: dict[str, Binding] = {
+            **_source_bindings(scratch, source),
+            **table_bindings(device, (*uses, *settings.modifiers)),
+            "u_run": (end - 1, source.count, first_record, listed_from),
+        }
+        for eye in passes:
+            first = end - slots + max(eye, 0) * count
+            device.map(
+                shader, first, slots, portable=portable, u_eyes=(count, eye), **bindings, **own
+            )
         end -= slots
-        first_record += len(instances)
+        first_record += len(run.instances)
     return projection
 
 
-def _camera_rows(camera: Camera, bounds: NDArray[np.float64]) -> Floats:
-    """As shaders/camera.lib.glsl reads them."""
-    rows = [
-        *((*axis, eye) for axis, eye in zip(camera.axes, camera.eye, strict=True)),
-        (*camera.focal, *camera.center),
-        camera.tangent_limits,
-        (*camera.size, camera.near, camera.far),
-        (*camera.defocus, camera.focus, camera.orthographic),
-        (*_key_range(camera, bounds), *cell_size(camera.size)),
-    ]
-    return np.array(rows, np.float32)
+def table_bindings(device: Device, uses: tuple[Use, ...]) -> dict[str, Binding]:
+    return {
+        table_name(place, number): table.buffer(device)
+        for place, use in enumerate(uses)
+        for number, table in enumerate(use.tables)
+    }
 
 
-def _key_range(camera: Camera, bounds: NDArray[np.float64]) -> tuple[float, float]:
-    """Orthographic keys span the clip planes, or the splats where those take up less."""
-    if not camera.orthographic:
-        return 0, 0
-    middle = float(np.dot(camera.axes[2], bounds[0] - camera.eye))
-    half = float(np.dot(np.abs(camera.axes[2]), bounds[1]))
-    front, back = max(camera.near, middle - half), min(camera.far, middle + half)
-    return front, 1 / max(back - front, 1e-20)
+def _allocate(scratch: Scratch, variant: Variant, count: int) -> Projection:
+    room = scratch.room_for(count)
+    names = ("shapes", "tints", *(("maps_uv", "maps_vw") if variant.defines else ()))
+    memory: dict[str, Binding] = {
+        name: scratch.buffer(name, "uvec4", room * variant.eyes) for name in names
+    }
+    memory["frame_rows"] = scratch.constants
+    keyed = room * (variant.eyes if variant.portable else 1)
+    pairs = scratch.buffer("pairs", "uvec2", keyed)
+    unsorted = Order(pairs, scratch.number("count", count), count)
+    return Projection(variant, memory, scratch.buffer("boxes", "uint", keyed), unsorted)
+
+
+def _source_bindings(scratch: Scratch, source: Source) -> dict[str, Binding]:
+    """What a shader does not read must be bound all the same."""
+    data, unread = stored(source), scratch.buffer("unread", "uvec4", 1)
+    buffers = [data.heads, data.tails, *data.sh_parts] if data else []
+    return {
+        **dict(zip(("heads", "tails", "sh0", "sh1", "sh2"), buffers + [unread] * 5, strict=False)),
+        "indices": source.indices if isinstance(source, Subset) else scratch.number("zero", 0),
+    }

@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from .devices import Buffer, Constants, Device, Image
 
 
@@ -10,8 +12,11 @@ class Scratch:
 
     def __init__(self, device: Device) -> None:
         self.device = device
+        self.reserved = 0
+        """Buffers are made for at least this many splats."""
         self._buffers: dict[str, Buffer] = {}
         self._numbers: dict[str, int] = {}
+        self._values: list[float] | None = None
 
     @property
     def nbytes(self) -> int:
@@ -25,6 +30,17 @@ class Scratch:
     def blank(self) -> Image:
         """To bind where a shader needs an image and will not read it."""
         return self.device.image((1, 1), "R32F")
+
+    def room_for(self, splats: int) -> int:
+        return max(splats, self.reserved)
+
+    def values(self, numbers: list[float]) -> Buffer:
+        """A `vec4` buffer of these, uploaded only if they are not the last ones."""
+        if numbers != self._values:
+            rows = np.array(numbers, np.float32)
+            self._buffers["values"] = self.device.buffer("vec4", len(rows) // 4, rows)
+            self._values = numbers
+        return self._buffers["values"]
 
     def buffer(self, name: str, kind: str, length: int) -> Buffer:
         """At least this long, with whatever was in it."""

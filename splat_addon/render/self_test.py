@@ -7,10 +7,11 @@ import numpy as np
 from ..cloud import SH_C0, Cloud, Floats
 from ..errors import ShaderError
 from .camera import Camera
-from .collection import Collection, Instance
+from .collection import Collection
 from .data import SplatData
 from .devices import Device
-from .frame import project_and_sort, rasterize
+from .frame import exact_frame
+from .instance import Instance
 from .picture import Picture
 from .scratch import Scratch
 from .settings import Path, Settings
@@ -52,8 +53,8 @@ def _try(device: Device, path: Path, settings: Settings) -> None:
     collection = Collection([(SplatData(device, cloud), Instance(np.eye(4)))])
     device.uploads = uploads  # it counts the user's scans
     picture = Picture(device, size, settings.passes)
-    projection, order = project_and_sort(scratch, collection, camera, 24, path)
-    rasterize(scratch, path.rasterizer, projection, order, picture)
+    frame = exact_frame(scratch, collection, camera, Settings(), path)
+    frame.rasterize(path.rasterizer, camera, picture)
     if not np.allclose(picture.color.read()[::_SPACING, ::_SPACING, :3], expected, atol=0.02):
         raise ShaderError("the driver sorts or draws wrongly")
 

@@ -3,6 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..errors import SplatError
+from .camera import Camera
+from .functions import Use
+
+PROJECTIONS = ("EWA", "3DGUT", "HTGS", "RAYGS")
+"""Each is a file in shaders/projections/."""
+ORDERS = ("AUTO", "DEPTH", "DISTANCE")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -14,6 +22,49 @@ class Settings:
     """16, 24 or 32."""
     passes: bool = False
     """Also draw `Picture.passes`."""
+    projection: str = "EWA"
+    order: str = "AUTO"
+    """AUTO is by depth, as in training, but by distance for stereo."""
+    max_deviation: float = 4.0
+    """No splat is drawn further out than this many standard deviations."""
+    least_alpha: float = 1 / 255
+    falloff: float = 1.0
+    """A factor on the Gaussian's exponent. Towards 0, splats become solid ellipses."""
+    sh_degree: int = 3
+    blur: float = 0.3
+    """A variance that is added to every splat, in square pixels."""
+    defocus: float = 1.0
+    """A factor on the camera's aperture."""
+    sort_guard: float = 0.0
+    """A late order leaves out splats more than this many half pictures outside the view. With 0
+    it leaves out none."""
+    sort_threshold: float | None = None
+    """How far the camera moves before a late order by distance is made again. With None, a tenth
+    of its near clip distance."""
+    modifiers: tuple[Use, ...] = ()
+    """Applied to every splat, after its instance's own."""
+
+    def __post_init__(self) -> None:
+        for name, allowed in (
+            ("projection", PROJECTIONS),
+            ("order", ORDERS),
+            ("key_bits", (16, 24, 32)),
+        ):
+            if (value := getattr(self, name)) not in allowed:
+                choices = ", ".join(map(str, allowed))
+                raise SplatError(f"The {name} setting is {value!r}, and not one of {choices}.")
+
+    def method_for(self, camera: Camera) -> str:
+        """Only 3DGUT finds outlines through any lens."""
+        return "3DGUT" if camera.panorama else self.projection
+
+    def order_for(self, camera: Camera) -> str:
+        """DEPTH, DISTANCE, or SIGNED_DEPTH. Panoramas and orthographic views have no choice."""
+        if camera.orthographic:
+            return "SIGNED_DEPTH"
+        if camera.panorama or (self.order == "AUTO" and camera.partner):
+            return "DISTANCE"
+        return "DEPTH" if self.order == "AUTO" else self.order
 
 
 class Path(NamedTuple):

@@ -16,21 +16,31 @@ from pathlib import Path
 
 SHADERS = Path(__file__).parent.parent / "shaders"
 
-_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
+INCLUDE = re.compile(r'^#include "(.+)"[ \t]*$', re.MULTILINE)
 _PRAGMA = re.compile(r"^#pragma (.+?)(?: if (\w+))?$", re.MULTILINE)
-_COMMENT = re.compile(r"//.*")
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/|\r")
+
+type Inserts = tuple[tuple[str, str], ...]
 
 
-def glsl(file: str) -> str:
-    """A file of `shaders/`, with its includes expanded and without comments."""
-    seen: set[str] = set()
+def without_comments(text: str) -> str:
+    """Every line keeps its number."""
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+
+
+def glsl(file: str, inserts: Inserts = ()) -> str:
+    """A file of `shaders/`, with its includes expanded and without comments.
+
+    `inserts` has the name and the text of each include that is no file.
+    """
+    seen, given = set[str](), dict(inserts)
 
     def expand(name: str) -> str:
         if name in seen:
             return ""
         seen.add(name)
-        text = _COMMENT.sub("", (SHADERS / name).read_text(encoding="utf-8"))
-        return _INCLUDE.sub(lambda match: expand(match[1]), text)
+        text = given[name] if name in given else (SHADERS / name).read_text(encoding="utf-8")
+        return INCLUDE.sub(lambda match: expand(match[1]), without_comments(text))
 
     return expand(file)
 
@@ -54,14 +64,18 @@ class Stage:
     """Interpolation, type and name."""
 
     @property
+    def has_user_code(self) -> bool:
+        return "#line" in self.code
+
+    @property
     def outputs(self) -> tuple[Resource, ...]:
         return tuple(resource for resource in self.resources if resource.access == "write")
 
 
 @cache
-def stage(file: str, *, defines: tuple[str, ...] = ()) -> Stage:
+def stage(file: str, *, defines: tuple[str, ...] = (), inserts: Inserts = ()) -> Stage:
     """The shader stage in a file. A define is `NAME` or `NAME VALUE`."""
-    text = glsl(file)
+    text = glsl(file, inserts)
     pragmas = [line.split() for line, needs in _PRAGMA.findall(text) if needs in ("", *defines)]
     return Stage(
         name=file.partition(".")[0],

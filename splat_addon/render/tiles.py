@@ -3,8 +3,9 @@
 from math import prod
 
 from .bins import Bins
+from .constants import TILE
 from .picture import Limits, Picture, limit_bindings
-from .projection import TILE, Projection
+from .projection import Projection
 from .scratch import Scratch
 from .source import stage
 
@@ -18,7 +19,8 @@ def draw_tiles(
     bins: Bins,
     picture: Picture,
     limits: Limits | None,
-    order_is_current: bool = True,
+    eye: int = 0,
+    in_depth_order: bool = True,
 ) -> None:
     grid = bins.grid
     tiles_per_bin = prod(grid.tiles_per_bin)
@@ -26,20 +28,19 @@ def draw_tiles(
 
     def blend(groups: tuple[int, int], first_row: int) -> None:
         scratch.device.dispatch(
-            stage("tiles.comp.glsl", defines=picture.defines),
+            stage("tiles.comp.glsl", defines=picture.defines + projection.variant.defines),
             groups,
             lists=bins.lists,
             entries=bins.entries,
             marks=bins.marks,
             partials=partials,
-            shapes=projection.shapes,
-            tints=projection.tints,
             u_size=picture.size,
             u_first_row=first_row,
             u_tiles_per_cell=grid.tiles_per_cell,
             u_tiles_per_bin=grid.tiles_per_bin,
             u_bins_per_cell=grid.bins_per_cell,
-            u_order_is_current=int(order_is_current),
+            u_in_depth_order=int(in_depth_order),
+            **projection.bindings(eye),
             **limit_bindings(scratch, limits),
             **picture.images,
         )

@@ -4,20 +4,22 @@
 // pixels side by side, so that one read serves both, and visits only the splats in their patch.
 
 #include "ballot.lib.glsl"
+#include "fetch.lib.glsl"
 #include "pixel.lib.glsl"
-
-#pragma read uvec4 shapes
-#pragma read uvec4 tints
 
 #define TILE uvec2(32u, 16u)
 // Once less light than this is left, the splat at hand takes all of it.
 #define LEAST_LIGHT (1.0 / 1024.0)
 
 // At the tile's pixel (x, y), splat_alpha's offset is (a·x + b·y + u, c·y + v). These hold
-// a, b, c, u; and v, log2 of the opacity, and the colour and flags in two words.
+// a, b, c, u; and v, the depth, and the colour and flags in two words. With RAYS, the two halves of
+// the map take the place of a, b, c, u and v.
 WORKGROUP vec4 batch_shapes[256];
 WORKGROUP uvec4 batch_tints[256];
-WORKGROUP float batch_depths[256];
+WORKGROUP vec2 batch_ranges[256];
+#ifdef RAYS
+WORKGROUP vec4 batch_maps[256];
+#endif
 
 struct PixelPair {
   vec2 position; // of the left one, in the tile
@@ -25,6 +27,8 @@ struct PixelPair {
   vec2 light; // the share that gets past the splats so far
   Pixel left;
   Pixel right;
+  vec3 left_ray;
+  vec3 right_ray;
 };
 
 uint own_patch()
@@ -64,9 +68,11 @@ uint touched_patches(vec2 center, float height, float waist, float slope)
 // Puts a splat into this thread's place in the batch, and returns the patches that it touches.
 uint load_splat(uint slot, vec2 origin)
 {
-  uvec4 tint = tints_load(slot);
-  Projected splat = decode_projected(shapes_load(slot), tint);
+  Projected splat = fetch_projected(slot);
   vec2 center = splat.center - origin;
+#ifdef RAYS
+  center.x = nearest_repeat(load_camera(u_eye), center.x, 0.5 * float(TILE.x));
+#endif
   // The Cholesky factor of the inverse covariance.
   vec2 gains = TO_BASE_TWO / splat.deviation;
   float a = length(gains * splat.direction);
@@ -74,26 +80,46 @@ uint load_splat(uint slot, vec2 origin)
   float c = gains.x * gains.y / a;
 
   uint me = gl_LocalInvocationIndex;
+  vec2 range = alpha_range(splat.opacity);
+#ifdef RAYS
+  batch_shapes[me] = splat.map_uv;
+  batch_maps[me] = splat.map_vw;
+#else
   batch_shapes[me] = vec4(a, b, c, -a * center.x - b * center.y);
-  batch_tints[me] = uvec4(floatBitsToUint(vec2(-c * center.y, log2(splat.opacity))),
-                          tint.x,
-                          (tint.y & 0xFFFFu) | (splat.flags << 16u));
-  batch_depths[me] = splat.depth;
+#endif
+  batch_tints[me] = uvec4(floatBitsToUint(vec2(-c * center.y, splat.depth)),
+                          packHalf2x16(splat.color.rg),
+                          packHalf2x16(vec2(splat.color.b, 0.0)) | (splat.flags << 16u));
+  batch_ranges[me] = range;
 
-  float reach = max(splat_reach(splat) * TO_BASE_TWO, 1e-3);
+  float reach = sqrt(max(range.x - range.y, 1e-6));
   return touched_patches(center, reach / c, reach / a, -b / a);
+}
+
+float batch_depth(uint i)
+{
+  return uintBitsToFloat(batch_tints[i].y);
 }
 
 PixelPair blend_splat(PixelPair before, uint i)
 {
   vec4 shape = batch_shapes[i];
   uvec4 tint = batch_tints[i];
-  float depth = batch_depths[i];
-  float log2_opacity = uintBitsToFloat(tint.y);
+  vec2 range = batch_ranges[i];
+  float depth = uintBitsToFloat(tint.y);
+  // For each pixel: splat_alpha's offset, and the depth.
+#ifdef RAYS
+  Camera camera = load_camera(u_eye);
+  vec4 at_left = closest_approach(shape, batch_maps[i], depth, before.left_ray, camera);
+  vec4 at_right = closest_approach(shape, batch_maps[i], depth, before.right_ray, camera);
+#else
   float u = shape.x * before.position.x + (shape.y * before.position.y + shape.w);
   float v = shape.z * before.position.y + uintBitsToFloat(tint.x);
-  float left = depth < before.limits.x ? splat_alpha(vec2(u, v), log2_opacity) : 0.0;
-  float right = depth < before.limits.y ? splat_alpha(vec2(u + shape.x, v), log2_opacity) : 0.0;
+  vec4 at_left = vec4(u, v, 0.0, depth);
+  vec4 at_right = vec4(u + shape.x, v, 0.0, depth);
+#endif
+  float left = at_left.w < before.limits.x ? splat_alpha(at_left.xyz, range) : 0.0;
+  float right = at_right.w < before.limits.y ? splat_alpha(at_right.xyz, range) : 0.0;
 
   PixelPair pair = before;
   pair.light -= vec2(left, right) * pair.light;
@@ -101,8 +127,8 @@ PixelPair blend_splat(PixelPair before, uint i)
   pair.light.y = pair.light.y < LEAST_LIGHT ? 0.0 : pair.light.y;
   vec2 weights = before.light - pair.light;
   vec3 color = vec3(unpackHalf2x16(tint.z), unpackHalf2x16(tint.w).x);
-  pair.left = pixel_add(pair.left, weights.x, color, depth, tint.w >> 16u);
-  pair.right = pixel_add(pair.right, weights.y, color, depth, tint.w >> 16u);
+  pair.left = pixel_add(pair.left, weights.x, color, at_left.w, tint.w >> 16u);
+  pair.right = pixel_add(pair.right, weights.y, color, at_right.w, tint.w >> 16u);
   return pair;
 }
 

@@ -12,3 +12,11 @@ uvec4 decode_box(uint box)
 {
   return uvec4(box, box >> 8u, box >> 16u, box >> 24u) & uvec4(255u);
 }
+
+// The least box round both.
+uint joined_boxes(uint first, uint second)
+{
+  uvec4 a = decode_box(first);
+  uvec4 b = decode_box(second);
+  return encode_box(min(a.xy, b.xy), max(a.zw, b.zw));
+}

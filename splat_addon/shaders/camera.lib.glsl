@@ -1,10 +1,19 @@
-// The camera, as render/projection.py lays it out. View space is x right, y down, z forward.
+// One eye's camera, and its way from points to pixels and back; render/camera.py is the twin.
+// View space is x right, y down, z forward.
 
-#pragma read constants camera_rows
+#include "constants.lib.glsl"
+
+#define HALF_TURN 3.14159265
+
+#define LENS_PERSPECTIVE 0
+#define LENS_ORTHOGRAPHIC 1
+#define LENS_EQUIRECTANGULAR 2
+#define LENS_EQUIDISTANT 3
+#define LENS_EQUISOLID 4
 
 struct Camera {
   mat3 axes; // columns: right, down and forward in the world
-  vec3 eye;
+  vec3 eye;  // from the head
   vec2 focal;
   vec2 center;
   vec4 tangent_limits;
@@ -12,25 +21,93 @@ struct Camera {
   vec2 clip;
   vec2 defocus;
   float focus;
-  bool orthographic;
-  vec2 key_range; // of orthographic depth: its start, and one over its length
+  int lens;
+  vec2 lens_point;
   vec2 cell_size;
+  float max_angle;
+  float period; // the pixels after which an equirectangular picture repeats, or 0
 };
 
-Camera load_camera()
+Camera load_camera(int eye)
 {
+  int at = FIRST_EYE_ROW + ROWS_PER_EYE * eye;
+  vec4 right = frame_rows_load(at);
+  vec4 down = frame_rows_load(at + 1);
+  vec4 ahead = frame_rows_load(at + 2);
   Camera camera;
-  camera.axes = mat3(camera_rows_load(0).xyz, camera_rows_load(1).xyz, camera_rows_load(2).xyz);
-  camera.eye = vec3(camera_rows_load(0).w, camera_rows_load(1).w, camera_rows_load(2).w);
-  camera.focal = camera_rows_load(3).xy;
-  camera.center = camera_rows_load(3).zw;
-  camera.tangent_limits = camera_rows_load(4);
-  camera.size = camera_rows_load(5).xy;
-  camera.clip = camera_rows_load(5).zw;
-  camera.defocus = camera_rows_load(6).xy;
-  camera.focus = camera_rows_load(6).z;
-  camera.orthographic = camera_rows_load(6).w != 0.0;
-  camera.key_range = camera_rows_load(7).xy;
-  camera.cell_size = camera_rows_load(7).zw;
+  camera.axes = mat3(right.xyz, down.xyz, ahead.xyz);
+  camera.eye = vec3(right.w, down.w, ahead.w);
+  camera.focal = frame_rows_load(at + 3).xy;
+  camera.center = frame_rows_load(at + 3).zw;
+  camera.tangent_limits = frame_rows_load(at + 4);
+  camera.size = frame_rows_load(at + 5).xy;
+  camera.clip = frame_rows_load(at + 5).zw;
+  camera.defocus = frame_rows_load(at + 6).xy;
+  camera.focus = frame_rows_load(at + 6).z;
+  camera.lens = int(frame_rows_load(at + 6).w);
+  camera.lens_point = frame_rows_load(at + 7).xy;
+  camera.cell_size = frame_rows_load(at + 7).zw;
+  camera.max_angle = frame_rows_load(at + 8).x;
+  camera.period = frame_rows_load(at + 8).y;
   return camera;
+}
+
+bool is_panorama(Camera camera)
+{
+  return camera.lens >= LENS_EQUIRECTANGULAR;
+}
+
+// What clip planes, focus and depth limits are compared with.
+float view_depth(Camera camera, vec3 in_view)
+{
+  return is_panorama(camera) ? length(in_view) : in_view.z;
+}
+
+// atan(y, x), also where both are 0.
+float angle_of(float y, float x)
+{
+  return atan(y, abs(x) + abs(y) > 0.0 ? x : 1.0);
+}
+
+vec2 pixel_of(Camera camera, vec3 in_view)
+{
+  vec2 planar = in_view.xy;
+  if (camera.lens == LENS_PERSPECTIVE) {
+    planar /= in_view.z;
+  }
+  else if (camera.lens == LENS_EQUIRECTANGULAR) {
+    planar = vec2(angle_of(in_view.x, in_view.z), angle_of(in_view.y, length(in_view.xz)));
+  }
+  else if (camera.lens != LENS_ORTHOGRAPHIC) {
+    float aside = length(in_view.xy);
+    float angle = angle_of(aside, in_view.z);
+    planar *= (camera.lens == LENS_EQUISOLID ? 2.0 * sin(0.5 * angle) : angle) / max(aside, 1e-30);
+  }
+  return camera.center + camera.focal * planar;
+}
+
+// A pixel's ray, as long as a unit of view_depth. If orthographic, x and y are where it starts.
+// Outside a panorama's picture it is 0.
+vec3 ray_of(Camera camera, vec2 pixel)
+{
+  vec2 planar = (pixel - camera.center) / camera.focal;
+  if (!is_panorama(camera)) {
+    return vec3(planar, 1.0);
+  }
+  if (camera.lens == LENS_EQUIRECTANGULAR) {
+    return vec3(cos(planar.y) * sin(planar.x), sin(planar.y), cos(planar.y) * cos(planar.x));
+  }
+  float radius = length(planar);
+  float angle = radius;
+  if (camera.lens == LENS_EQUISOLID) {
+    angle = radius > 2.0 ? 4.0 : 2.0 * asin(0.5 * radius);
+  }
+  vec3 ray = vec3(planar * (sin(angle) / max(radius, 1e-30)), cos(angle));
+  return angle > camera.max_angle ? vec3(0.0) : ray;
+}
+
+// Of all the columns that are the same as `x` in a picture that repeats, the nearest to `target`.
+float nearest_repeat(Camera camera, float x, float target)
+{
+  return camera.period > 0.0 ? x - camera.period * round((x - target) / camera.period) : x;
 }

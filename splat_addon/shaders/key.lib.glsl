@@ -23,9 +23,11 @@ uint distance_key(float distance_to_eye, int bits)
   return invalid_key(bits) - 1u - pattern;
 }
 
-// For orthographic depth, which is signed: `share` runs from 0 at the front to 1 at the back.
-uint linear_key(float share, int bits)
+// For orthographic depth, which is signed. `place` runs from -1 at the front of the splats' bounds
+// to 1 at the back. Those get three keys in four, and the rest order what modifiers move outside.
+uint linear_key(float place, int bits)
 {
+  float spread = abs(place) < 1.0 ? 0.75 * place : sign(place) - 0.25 / place;
   uint last = invalid_key(min(bits, 24)) - 1u;
-  return invalid_key(bits) - 1u - uint(clamp(share, 0.0, 1.0) * float(last));
+  return invalid_key(bits) - 1u - uint(clamp(0.5 + 0.5 * spread, 0.0, 1.0) * float(last));
 }

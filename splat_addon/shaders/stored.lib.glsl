@@ -8,8 +8,10 @@
 #define LOG_SCALE_RANGE 40.0
 #define LOG_SH_RANGE 16.0
 #define LARGEST_HALF 65504.0
+// A scale of 0, which is what makes a splat flat, is kept as less than this.
+#define FLAT_SCALE 1e-12
 
-struct Splat {
+struct Stored {
   vec3 position;
   vec3 scale;
   vec4 rotation; // xyzw
@@ -17,13 +19,13 @@ struct Splat {
   float opacity;
 };
 
-uvec4 encode_head(Splat splat)
+uvec4 encode_head(Stored splat)
 {
   vec2 color = clamp(splat.color.rg, -LARGEST_HALF, LARGEST_HALF);
   return uvec4(floatBitsToUint(splat.position), packHalf2x16(color));
 }
 
-uvec4 encode_tail(Splat splat)
+uvec4 encode_tail(Stored splat)
 {
   vec3 scale = log2(max(abs(splat.scale), vec3(1e-20))) / LOG_SCALE_RANGE;
   vec4 unit = splat.rotation * (splat.rotation.w < 0.0 ? -1.0 : 1.0);
@@ -35,13 +37,13 @@ uvec4 encode_tail(Splat splat)
                packSnorm2x16(turn.yz));
 }
 
-Splat decode_splat(uvec4 head, uvec4 tail)
+Stored decode_stored(uvec4 head, uvec4 tail)
 {
   vec2 blue_opacity = unpackHalf2x16(tail.x);
   vec2 middle = unpackSnorm2x16(tail.z);
   vec3 turn = vec3(middle.y, unpackSnorm2x16(tail.w));
   float square = dot(turn, turn);
-  Splat splat;
+  Stored splat;
   splat.position = uintBitsToFloat(head.xyz);
   splat.scale = exp2(vec3(unpackSnorm2x16(tail.y), middle.x) * LOG_SCALE_RANGE);
   splat.rotation = vec4(2.0 * turn, 1.0 - square) / (1.0 + square);

@@ -17,8 +17,8 @@
 #pragma uniform int u_first_row
 #pragma uniform ivec2 u_tiles_per_cell
 #pragma uniform ivec2 u_tiles_per_bin
-// Clear under a late order, in which a hidden splat may come before a visible one.
-#pragma uniform int u_order_is_current
+// Set if no splat can be visible after one that a depth limit hides.
+#pragma uniform int u_in_depth_order
 
 // A bit for each of 8,192 entries, set for those that are marked for this tile.
 WORKGROUP uint picked[256];
@@ -66,7 +66,7 @@ PixelPair blend_entries(PixelPair before, uvec2 tile, uint start, uint end)
       pair = blend_batch(pair, count);
 
       batch++;
-      float reached = u_order_is_current != 0 ? batch_depths[count - 1u] : -3e38;
+      float reached = u_in_depth_order != 0 ? batch_depth(count - 1u) : -2e38;
       if (dot(pair.light, step(vec2(reached), pair.limits)) > 0.0) {
         last_open_batch = batch;
       }
@@ -115,6 +115,12 @@ PixelPair begin_pair(uvec2 tile)
   pair.light = vec2(is_in_picture(left) ? 1.0 : 0.0, is_in_picture(right) ? 1.0 : 0.0);
   pair.left = pixel_begin();
   pair.right = pixel_begin();
+#ifdef RAYS
+  pair.left_ray = ray_of(load_camera(u_eye), vec2(left) + 0.5);
+  pair.right_ray = ray_of(load_camera(u_eye), vec2(right) + 0.5);
+  pair.limits.x = pair.left_ray == vec3(0.0) ? -3e38 : pair.limits.x;
+  pair.limits.y = pair.right_ray == vec3(0.0) ? -3e38 : pair.limits.y;
+#endif
   return pair;
 }
 

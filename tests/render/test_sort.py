@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from reference import random_cloud
 
 from splat_addon.bench.sorts import KeyList
-from splat_addon.render import Camera, Collection, Instance, SplatData
+from splat_addon.render import Camera, Collection, Instance, Settings, SplatData
 from splat_addon.render.cpu_sort import sort_keys, start_sort, upload_order
 from splat_addon.render.gpu_sort import sort_on_gpu
 from splat_addon.render.keys import distance_keys, invalid_key
@@ -41,7 +41,7 @@ def projected_keys(device, depths, bits, **options):
     cloud.positions[:] = 0
     cloud.positions[:, 2] = depths
     collection = Collection([(SplatData(device, cloud), Instance(np.eye(4)))])
-    projection = project(Scratch(device), collection, AHEAD, bits, **options)
+    projection = project(Scratch(device), collection, AHEAD, Settings(key_bits=bits), **options)
     return projection.unsorted.read_keys(device)[::-1]
 
 

@@ -8,7 +8,7 @@ from reference import psnr, random_cloud, render
 
 from splat_addon.render import Camera, Collection, Instance, Picture, Renderer, Settings, SplatData
 from splat_addon.render import bins as binning
-from splat_addon.render.frame import project_and_sort, rasterize
+from splat_addon.render.frame import exact_frame
 from splat_addon.render.scratch import Scratch
 from splat_addon.render.settings import Path
 
@@ -65,14 +65,15 @@ def test_a_distant_scan_is_cut_into_segments_that_add_up(device, monkeypatch, si
     camera = replace(inside(size), eye=(1, 0.5, -10), focal=(60, 60))
     collection = Collection([(SplatData(device, cloud), Instance(IDENTITY))])
     scratch = Scratch(device)
-    frame = project_and_sort(scratch, collection, camera, 24, Path("GPU", "TILES"))
+    frame = exact_frame(scratch, collection, camera, Settings(), Path("GPU", "TILES"))
     cut, whole = (Picture(device, size, passes=True) for _ in range(2))
-    rasterize(scratch, "TILES", *frame, cut)
+    frame.rasterize("TILES", camera, cut)
     longest = scratch.buffer("totals", "uint", 256).read(256).max()
     assert longest > binning.LONGEST_WHOLE_LIST
 
     monkeypatch.setattr(binning, "LONGEST_WHOLE_LIST", len(cloud))
-    rasterize(scratch, "TILES", *frame, whole)
+    frame.bins = None
+    frame.rasterize("TILES", camera, whole)
     assert whole.color.read()[..., 3].max() > 0.9
     assert 0 < np.abs(cut.color.read() - whole.color.read()).max() < 0.004
     assert np.abs(cut.passes.read() - whole.passes.read()).max() < 0.04

@@ -2,12 +2,12 @@
 
 import gc
 import threading
-import time
 import weakref
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from late_sorts import Gate
 from reference import psnr, random_cloud, render
 
 from splat_addon.render import (
@@ -17,10 +17,10 @@ from splat_addon.render import (
     Renderer,
     Settings,
     SplatData,
-    cpu_sort,
     race,
     shutdown,
 )
+from splat_addon.render import renderer as renderer_module
 
 CPU = Settings(sorter="CPU")
 IDENTITY = np.eye(4)
@@ -36,26 +36,6 @@ def collection(device):
 @pytest.fixture
 def view(device):
     return Renderer(device).view()
-
-
-class Gate:
-    """Holds the real sort up on its thread, to make it late."""
-
-    def __init__(self, monkeypatch):
-        self.open, self.threads, sort = threading.Event(), [], cpu_sort.sort_keys
-        self.open.set()
-
-        def held_sort(*args):
-            self.threads.append(threading.current_thread())
-            assert self.open.wait(30)
-            return sort(*args)
-
-        monkeypatch.setattr(cpu_sort, "sort_keys", held_sort)
-
-    def release(self, view):
-        self.open.set()
-        while view.sorting:
-            time.sleep(0.001)
 
 
 @pytest.fixture
@@ -159,7 +139,7 @@ def test_data_lives_as_long_as_an_order_needs_it(device, view, camera):
     assert data() is None
 
 
-def test_memory_is_given_back(device, camera):
+def test_memory_is_given_back(monkeypatch, device, camera):
     renderer, nothing = Renderer(device), Collection([])
     view = renderer.view()
     view.draw(nothing, camera)
@@ -168,7 +148,9 @@ def test_memory_is_given_back(device, camera):
     view.draw(Collection([(SplatData(device, random_cloud(20_000)), Instance(IDENTITY))]), camera)
     assert device.nbytes > before + 20_000 * 80
     view.draw(nothing, camera)
-    assert device.nbytes == before
+    monkeypatch.setattr(renderer_module, "PAUSE", 0)
+    renderer.tidy()
+    assert device.nbytes <= before
 
 
 def test_shutdown_ends_the_sort_threads(view, collection, camera):

@@ -22,7 +22,7 @@ BLOCK = 2048
 """Splats that one workgroup sorts; see shaders/blocks.lib.glsl."""
 QUADS_PER_INSTANCE = 1024
 """GPUs run an instance's vertices together, so instances of four would leave them mostly idle."""
-CONSTANT_ROWS = 8
+CONSTANT_ROWS = 32
 UPLOAD_GRAIN = 16384
 """An upload whose length is a multiple of this needs no padded copy."""
 
@@ -118,10 +118,11 @@ class Device(ABC):
     def most_splats(self) -> int:
         return min(BLOCK * MOST_GROUPS, self.longest_buffer("uvec4"))
 
-    def check_count(self, splats: int) -> None:
-        if splats > self.most_splats:
+    def check_count(self, splats: int, eyes: int = 1) -> None:
+        most = min(self.most_splats, self.longest_buffer("uvec4") // eyes)
+        if splats > most:
             raise CapacityError(
-                f"There are {splats:,} splats, and {self.name} draws {self.most_splats:,} at most."
+                f"There are {splats:,} splats, and {self.name} draws {most:,} at most."
             )
 
     def buffer(self, kind: str, length: int, data: Floats | None = None) -> Buffer:
@@ -161,6 +162,10 @@ class Device(ABC):
         for start in range(first, end, step):
             bindings["u_span"] = span = (start, min(start + step, end))
             self._map(shader, *span, portable, bindings)
+
+    def prepare_map(self, shader: Stage, portable: bool) -> None:
+        """Compiles what `map` would."""
+        self._program(shader, None, self._map_mode(portable))
 
     def finish(self) -> None:
         """Waits until the GPU has done all that it was given."""
@@ -206,6 +211,10 @@ class Device(ABC):
     @abstractmethod
     def _image(self, size: tuple[int, int], pixel_format: str, data: Floats | None) -> Image:
         """Raises MemoryError where there is no room."""
+
+    @abstractmethod
+    def _map_mode(self, portable: bool) -> str:
+        """As `_compile` takes it."""
 
     @abstractmethod
     def _map(

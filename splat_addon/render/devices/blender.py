@@ -59,14 +59,16 @@ class BlenderDevice(Device):
     def _image(self, size: tuple[int, int], pixel_format: str, data: Floats | None) -> BlenderImage:
         return BlenderImage(size, pixel_format, data)
 
+    def _map_mode(self, portable: bool) -> str:
+        return "fragment map" if portable else "compute map"
+
     def _map(
         self, shader: Stage, first: int, end: int, portable: bool, bindings: dict[str, Binding]
     ) -> None:
+        program = self._program(shader, None, self._map_mode(portable))
         if not portable:
-            groups = (-(-(end - first) // GROUP_SIZE), 1)
-            self._compute(self._program(shader, None, "compute map"), groups, bindings)
+            self._compute(program, (-(-(end - first) // GROUP_SIZE), 1), bindings)
             return
-        program = self._program(shader, None, "fragment map")
         with self._drawing(program, bindings, "NONE") as framebuffer:
             framebuffer.viewport_set(*area_in_squares(first, end))
             self._batch(self._one_quad).draw(program.shader)

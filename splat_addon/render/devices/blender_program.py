@@ -1,5 +1,6 @@
 """Compiles shader stages with Blender's `gpu` module, for OpenGL, Vulkan and Metal alike."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import gpu
@@ -8,6 +9,7 @@ from ...errors import ShaderError
 from ..source import Resource, Stage
 from .base import CHANNELS, CONSTANT_ROWS, GROUP_SIZE, MAP_IN_COMPUTE, QUAD_CORNER, Binding
 from .blender_memory import ELEMENT_IN_SQUARE, FORMATS, TEXEL_IN_ROW, TEXEL_IN_SQUARE
+from .console import captured_console
 
 _NARROW = {1: ".x", 2: ".xy", 4: ""}
 _WIDEN = {1: "value, 0u, 0u, 0u", 2: "value, 0u, 0u", 4: "value"}
@@ -29,6 +31,9 @@ _QUAD_VERTEX = """
 void main() { gl_Position = vec4(quad_corner(uint(gl_InstanceID), uint(number)), 0.0, 1.0); }
 """
 
+type Setter = tuple[str, str, str, str | None]
+"""The shader's method, the name in GLSL, the binding's name, and its attribute to pass."""
+
 
 class Program:
     """A compiled shader, and how to bind each of its names."""
@@ -36,7 +41,7 @@ class Program:
     def __init__(self, first: Stage, second: Stage | None, mode: str) -> None:
         """`mode` is `compute`, `compute map`, `fragment map`, or `quads` with two stages."""
         self._info: Any = gpu.types.GPUShaderCreateInfo()
-        self._setters: list[tuple[str, str, str, str | None]] = []
+        self._setters: list[Setter] = []
         self._slots = {"image": 0, "sampler": 0}
         self.targets: list[str] = []
         """The bindings that are colour attachments, in order."""
@@ -48,10 +53,13 @@ class Program:
             self._describe_raster(_MAP_VERTEX, self._declare(first, raster=True) + _MAP_FRAGMENT)
         else:
             self._describe_quads(first, second)
+        log: list[str] = []
         try:
-            self.shader = gpu.shader.create_from_info(self._info)
+            with captured_console(log) if first.has_user_code else nullcontext():
+                self.shader = gpu.shader.create_from_info(self._info)
         except Exception as error:  # Blender raises the base class
-            raise ShaderError(f"the driver cannot compile the {first.name} shader") from error
+            message = f"the driver cannot compile the {first.name} shader"
+            raise ShaderError(message, "".join(log)) from error
         # OpenGL drops the uniforms that a shader does not use, and Blender then refuses them.
         self._setters = [
             each for each in self._setters if each[0] != "uniform_int" or self._has_uniform(each[1])
@@ -101,15 +109,21 @@ class Program:
         return "".join(self._add_resource(each, raster) for each in stage.resources) + stage.code
 
     def _add_uniform(self, kind: str, name: str) -> None:
-        self._info.push_constant(kind.upper(), name)
-        self._setters.append(("uniform_int", name, name, None))
+        if self._is_new(("uniform_int", name, name, None)):
+            self._info.push_constant(kind.upper(), name)
+
+    def _is_new(self, setter: Setter) -> bool:
+        """Adds it, unless the program's other stage has."""
+        is_new = setter not in self._setters
+        self._setters += [setter] * is_new
+        return is_new
 
     def _add_resource(self, resource: Resource, raster: bool) -> str:
         name, kind, memory = resource.name, resource.kind, f"{resource.name}_memory"
         if kind == "constants":
-            self._info.typedef_source(f"struct Rows {{ vec4 rows[{CONSTANT_ROWS}]; }};")
-            self._info.uniform_buf(0, "Rows", memory)
-            self._setters.append(("uniform_block", memory, name, "block"))
+            if self._is_new(("uniform_block", memory, name, "block")):
+                self._info.typedef_source(f"struct Rows {{ vec4 rows[{CONSTANT_ROWS}]; }};")
+                self._info.uniform_buf(0, "Rows", memory)
             return f"vec4 {name}_load(int at) {{ return {memory}.rows[at]; }}\n"
 
         element, index = (kind, "uint") if kind in FORMATS else ("vec4", "ivec2")

@@ -71,6 +71,9 @@ class WgpuDevice(Device):
     def _compile(self, first: Stage, second: Stage | None, mode: str) -> Program:
         return Program(self._gpu, first, second, mode)
 
+    def _map_mode(self, portable: bool) -> str:
+        return "map"
+
     def _map(
         self, shader: Stage, first: int, end: int, portable: bool, bindings: dict[str, Binding]
     ) -> None:

@@ -1,5 +1,6 @@
 """Compiles shader stages with wgpu's GLSL front end; see shaders/wgsl/ for the exceptions."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ void main() {
   gl_Position = vec4(position.x, -position.y, 0.0, 1.0);
 }
 """
+_LINE = re.compile(r"^#line (\d+)$", re.MULTILINE)
+_UNPARSED = re.compile(r"kind: (.*?), meta: Span \{ start: (\d+)")
+_INVALID = re.compile(r"  = (.*)")
 _OVER = {"src_factor": "one", "dst_factor": "one-minus-src-alpha", "operation": "add"}
 _WGSL_TYPES = {"uint": "u32", "uvec2": "vec2u"}
 _PARTS = {"int": "x", "ivec2": "xy", "ivec4": "xyzw"}
@@ -38,19 +42,21 @@ class Program:
         """`mode` is `compute`, `map`, or `quads` with two stages."""
         self._gpu = gpu
         self._visibility = "VERTEX|FRAGMENT" if second else "COMPUTE"
-        self._uniforms = [*first.uniforms, *(second.uniforms if second else ())]
+        self._uniforms = list(dict.fromkeys(first.uniforms + (second.uniforms if second else ())))
         self._uniforms += [("ivec2", "u_span")] if mode == "map" else []
         self._values = np.zeros((len(self._uniforms) + 1, 4), np.int32)
         self._uniform_buffer = gpu.create_buffer(size=self._values.nbytes, usage="UNIFORM|COPY_DST")
         self._entries: list[dict[str, Any]] = []
         self._add_entry(buffer={"type": "uniform"})
         self._names: list[str] = []
+        self._code = ""
         self.targets: list[str] = []
         """The bindings that are colour attachments, in order."""
         try:
             self.pipeline = self._quads(first, second) if second else self._compute(first, mode)
         except wgpu.GPUError as error:
-            raise ShaderError(f"wgpu cannot compile the {first.name} shader") from error
+            message = f"wgpu cannot compile the {first.name} shader"
+            raise ShaderError(message, _renumbered(str(error), self._code)) from error
 
     def bind_group(self, bindings: dict[str, Any]) -> Any:
         for row, (_, name) in zip(self._values, self._uniforms, strict=False):
@@ -105,7 +111,9 @@ class Program:
         )
 
     def _module(self, label: str, code: str) -> dict[str, Any]:
-        module = self._gpu.create_shader_module(label=label, code=_PRELUDE + code)
+        self._code = _PRELUDE + code
+        known = _LINE.sub(lambda directive: " " * len(directive[0]), self._code)
+        module = self._gpu.create_shader_module(label=label, code=known)
         return {"module": module, "entry_point": "main"}
 
     def _layout(self) -> Any:
@@ -154,3 +162,18 @@ class Program:
         self._entries.append(
             {"binding": len(self._entries), "visibility": self._visibility, **kind}
         )
+
+
+def _renumbered(complaint: str, code: str) -> str:
+    """As `:LINE: Error: WHAT`, by the `#line` directives, which the front end does not follow.
+
+    It says where it could not parse, but not where types do not match.
+    """
+    found = _UNPARSED.search(complaint)
+    if found is None:
+        invalid = _INVALID.search(complaint)
+        return f":0: Error: {invalid[1]}" if invalid else complaint
+    number = 1
+    for line in code[: int(found[2])].split("\n")[:-1]:
+        number = int(directive[1]) if (directive := _LINE.match(line)) else number + 1
+    return f":{number}: Error: {found[1]}"

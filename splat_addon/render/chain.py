@@ -1,0 +1,132 @@
+"""Joins generators and modifiers into the GLSL of one `run_functions`.
+
+Every name that a function declares gets a prefix, so that it meets none of another function's or of
+the projection's.
+"""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from itertools import count, islice
+
+from .functions import UNIFORM, Function, Generator, Uniform
+from .source import INCLUDE, SHADERS
+
+FIRST_LINE = 100_001
+"""The number that a compiler gives a function's first line."""
+
+_BODY = re.compile(r"\{[^{}]*\}|\([^()]*\)")
+_DECLARED = re.compile(r"#\s*define\s+(\w+)|\bstruct\s+(\w+)|\b\w+\s+(\w+)\s*(?=[=;\[\0])")
+_LIBRARY = re.compile(r"\w[\w/]*\.lib\.glsl")
+_FORBIDDEN = re.compile(r"#\s*(?:pragma|version|line|include)\b|\buniform\b")
+_PARTS = {"float": ".x", "int": ".x", "vec2": ".xy", "vec3": ".xyz", "vec4": ""}
+
+
+def table_name(place: int, number: int) -> str:
+    """Of the binding for a table of the function at this place in a chain."""
+    return f"table_{place}_{number}"
+
+
+def chain_code(
+    own: Sequence[Function], of_view: Sequence[Function] = (), broken: Container[Function] = ()
+) -> str:
+    """The uniforms of an instance's `own` functions follow its record; a view's stand apart.
+
+    Those that are `broken` do not run, but keep their rows and their places.
+    """
+    parts = ["#pragma read vec4 view_values"] if of_view else []
+    calls, space = [], "OBJECT"
+    loads = [*_loads(own, "records_load(at.record.values + {}u)")]
+    loads += _loads(of_view, "view_values_load({}u)")
+    for place, (function, rows) in enumerate(zip((*own, *of_view), loads, strict=True)):
+        if function in broken:
+            continue
+        prefix = f"f{place}_"
+        parts.extend(_definitions(function, place, prefix))
+        if function.space != space:
+            calls.append(f"splat = change_space(splat, SPACE_{space}, SPACE_{function.space}, at);")
+        space = function.space
+        calls.extend(_assignment(uniform, prefix, rows) for uniform in function.uniforms)
+        calls.append(_call(function, prefix))
+    return "\n".join(
+        [
+            *parts,
+            "#line 1",
+            "Splat run_functions(Splat given, Whereabouts at, int space) {",
+            "Splat splat = given;",
+            *calls,
+            f"if (space == SPACE_{space}) {{ return splat; }}",
+            f"return change_space(splat, SPACE_{space}, space, at);",
+            "}",
+        ]
+    )
+
+
+def _loads(functions: Sequence[Function], load: str) -> Iterator[Iterator[str]]:
+    """For each function, the GLSL that loads its rows, one after the other."""
+    first = 0
+    for function in functions:
+        yield map(load.format, count(first))
+        first += sum(uniform.rows for uniform in function.uniforms)
+
+
+def _definitions(function: Function, place: int, prefix: str) -> Iterator[str]:
+    for found in INCLUDE.finditer(function.code):
+        if not (_LIBRARY.fullmatch(found[1]) and (SHADERS / found[1]).is_file()):
+            raise function.error(f"there is no library {found[1]}", function.line_of(found.start()))
+        yield found[0]
+    code = UNIFORM.sub(_blank, INCLUDE.sub(_blank, function.code))
+    if stray := _FORBIDDEN.search(code):
+        hint = "declare each on a line of its own, as in `uniform float size = 1.0;`"
+        what = hint if stray[0] == "uniform" else f"{stray[0]} cannot be used like this"
+        raise function.error(what, function.line_of(stray.start()))
+
+    names, tables = _declared_names(code), 0
+    for kind, name, is_table, _ in function.uniforms:
+        if is_table:
+            names |= {f"{name}_load", f"{name}_length"}
+            yield from _table(kind, prefix + name, table_name(place, tables))
+            tables += 1
+        else:
+            names.add(name)
+            yield f"{kind} {prefix}{name};"
+    yield f"#line {FIRST_LINE}"
+    # A name after a dot is a member. A struct of the user's with a member of such a name is rare.
+    yield re.sub(r"(?<![.\w])[A-Za-z_]\w*", lambda m: prefix * (m[0] in names) + m[0], code)
+
+
+def _blank(found: re.Match[str]) -> str:
+    return " " * len(found[0])
+
+
+def _declared_names(code: str) -> set[str]:
+    """Of the macros, structs, functions and variables outside all functions."""
+    while _BODY.search(code):
+        code = _BODY.sub("\0", code)
+    return {"".join(groups) for groups in _DECLARED.findall(code)}
+
+
+def _table(kind: str, name: str, binding: str) -> Iterator[str]:
+    yield f"#pragma read {kind} {binding}"
+    yield f"int {name}_length;"
+    yield f"{kind} {name}_at(uint i) {{"
+    yield f"if (i >= uint({name}_length)) {{ return {kind}(0.0); }}"
+    yield f"return {binding}_load(i); }}"
+    yield f"#define {name}_load(i) {name}_at(uint(i))"
+
+
+def _assignment(uniform: Uniform, prefix: str, rows: Iterator[str]) -> str:
+    name, row = prefix + uniform.name, ", ".join(islice(rows, uniform.rows))
+    if uniform.is_table:
+        return f"{name}_length = (int({row}.x) << 16) + int({row}.y);"
+    if uniform.kind == "mat4":
+        return f"{name} = transpose(mat4({row}));"
+    return f"{name} = {uniform.kind}({row}{_PARTS[uniform.kind]});"
+
+
+def _call(function: Function, prefix: str) -> str:
+    by_covariance = function.form == "Gaussian"
+    arguments = f"context_in(SPACE_{function.space}, splat.position, at)"
+    if not isinstance(function, Generator):
+        arguments = f"{'as_gaussian(splat)' if by_covariance else 'splat'}, {arguments}"
+    call = f"{prefix}{function.ENTRY}({arguments})"
+    return f"splat = as_splat({call});" if by_covariance else f"splat = {call};"

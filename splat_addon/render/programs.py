@@ -1,0 +1,101 @@
+"""The projection's programs: one for each method, number of eyes and chain of functions.
+
+A function that does not compile is left out of its chain, and everything else is drawn.
+"""
+
+import re
+from functools import cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from ..errors import ModifierError, ShaderError
+from .chain import FIRST_LINE, chain_code
+from .devices import Device
+from .functions import Function, Generator, Use
+from .source import Stage, stage
+
+_LOGGED = re.compile(r"[:(](\d+)[\d:() ]*[Ee]rror:? *(.*)")
+
+type Functions = tuple[Function, ...]
+
+
+class Variant(NamedTuple):
+    method: str
+    eyes: int
+    portable: bool
+
+    @property
+    def defines(self) -> tuple[str, ...]:
+        """For the rasterisers too."""
+        return () if self.method == "EWA" else ("RAYS",)
+
+
+_faults: WeakKeyDictionary[Device, dict[Function, str | None]] = WeakKeyDictionary()
+"""The message for each function that does not compile, and None for each that was found to."""
+
+
+def working_stage(
+    device: Device, variant: Variant, own: tuple[Use, ...], of_view: tuple[Use, ...], blank: bool
+) -> tuple[Stage, list[str]]:
+    """The program, compiled, and the message of each function that it had to leave out."""
+    first, second = (tuple([use.function for use in uses]) for uses in (own, of_view))
+    faults, functions = _faults.setdefault(device, {}), first + second
+    while True:
+        broken = tuple([each for each in functions if faults.get(each)])
+        try:
+            shader = _project_stage(variant, first, second, broken, blank)
+            device.prepare_map(shader, variant.portable)
+        except (ShaderError, ModifierError):
+            # If this fails too, the driver is at fault, and another path may work.
+            device.prepare_map(_project_stage(variant, (), (), (), False), variant.portable)
+            suspects = [each for each in functions if each not in broken]
+            if not suspects:
+                raise
+            if not list(filter(None, [_fault(device, each) for each in suspects])):
+                last = suspects[-1]
+                faults[last] = str(last.error("the driver cannot run it together with the others"))
+        else:
+            return shader, [faults[each] or "" for each in broken]
+
+
+@cache
+def _project_stage(
+    variant: Variant, own: Functions, of_view: Functions, broken: Functions, blank: bool
+) -> Stage:
+    defines = [*variant.defines, f"EYES {variant.eyes}"]
+    defines += ["FUNCTIONS"] * bool(own or of_view)
+    defines += ["GENERATED"] * (blank or any(isinstance(each, Generator) for each in own))
+    inserts = (
+        ("projection", f'#include "projections/{variant.method.lower()}.lib.glsl"'),
+        ("functions", chain_code(own, of_view, broken) if own or of_view else ""),
+    )
+    return stage("project.map.glsl", defines=tuple(defines), inserts=inserts)
+
+
+def check(device: Device, function: Function) -> None:
+    if message := _fault(device, function):
+        raise ModifierError(message)
+
+
+def _fault(device: Device, function: Function) -> str | None:
+    faults = _faults.setdefault(device, {})
+    if function not in faults:
+        faults[function] = None
+        try:
+            inserts = (("functions", chain_code([function])),)
+            device.prepare_map(stage("check.map.glsl", inserts=inserts), portable=True)
+        except ModifierError as error:
+            faults[function] = str(error)
+        except ShaderError as error:
+            faults[function] = str(_explained(function, error.log))
+    return faults[function]
+
+
+def _explained(function: Function, log: str) -> ModifierError:
+    found = _LOGGED.search(log)
+    if found is None:
+        return function.error("it does not compile")
+    what = " ".join(re.sub(r"\bf0_", "", found[2]).removeprefix("'' :").split())
+    line = int(found[1]) - FIRST_LINE + 1
+    # An error past its end comes from a missing brace, or from how its entry point is declared.
+    return function.error(what, line if line > 0 else None)

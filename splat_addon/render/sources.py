@@ -1,0 +1,49 @@
+"""What an instance can draw beside a whole SplatData: a part of one, or generated splats."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import SplatError
+from .data import SplatData
+from .devices import Buffer, Device
+from .indices import as_floats, unpack_indices
+
+
+class Subset:
+    """The splats of `data` that `indices` lists: integers, or `count` of a `uint` buffer."""
+
+    def __init__(
+        self, device: Device, data: SplatData, indices: ArrayLike | Buffer, count: int | None = None
+    ) -> None:
+        self.data, self.sh_degree, self.bounds = data, data.sh_degree, data.bounds
+        if isinstance(indices, Buffer):
+            self.indices, self.count = indices, indices.length if count is None else count
+            return
+        listed = np.asarray(indices, np.int64).reshape(-1)
+        if len(listed) and not 0 <= listed.min() <= listed.max() < data.count:
+            raise SplatError(f"An index lies outside the {data.count:,} splats of the data.")
+        self.count = len(listed)
+        with device.lock:
+            self.indices = unpack_indices(device, as_floats(listed), self.count, "uint")
+
+
+class Blank:
+    """Room for `count` splats that the generator of an instance's Look makes."""
+
+    sh_degree = 0
+    bounds = np.array([[-1, -1, -1], [1, 1, 1]], np.float32)
+    """A guess, which only spaces orthographic keys."""
+
+    def __init__(self, count: int) -> None:
+        if count < 0:
+            raise SplatError(f"A generator cannot make {count} splats.")
+        self.count = count
+
+
+type Source = SplatData | Subset | Blank
+
+
+def stored(source: Source) -> SplatData | None:
+    if isinstance(source, Subset):
+        return source.data
+    return source if isinstance(source, SplatData) else None

@@ -12,6 +12,7 @@ from ..render.devices import Device
 from ..render.shot import Shot
 from .frames import time_frames, time_passes
 from .gsplat_peer import time_gsplat
+from .methods import time_methods
 from .sorts import time_cpu_sort, time_gpu_sort
 from .timing import Method
 
@@ -40,8 +41,7 @@ def frame_figures(
     trial: Trial, device: Device, settings: Settings, gsplat_python: str | None
 ) -> Figures:
     cloud, method, cameras = trial.cloud, trial.method, trial.method.cameras(trial.shot)
-    instance = Instance(np.eye(4), Look(antialiased=cloud.antialiased))
-    collection, renderer = Collection([(SplatData(device, cloud), instance)]), Renderer(device)
+    collection, renderer = _alone(device, cloud), Renderer(device)
     milliseconds, view = time_frames(renderer, collection, cameras, settings, method)
     figures: Figures = {
         "path": str(view.path),
@@ -58,6 +58,19 @@ def frame_figures(
         figures["gsplat"] = against(milliseconds, peer)
         figures["gsplat"]["psnr_db"] = float(-10 * np.log10(max(error, 1e-12)))
     return figures
+
+
+def method_figures(trial: Trial, device: Device, settings: Settings) -> Figures:
+    shot, method = trial.shot, trial.method
+    distance = float(np.linalg.norm(np.subtract(shot.eye, shot.target)))
+    collection, cameras = _alone(device, trial.cloud), method.cameras(shot)
+    times = time_methods(Renderer(device), collection, cameras, distance, settings, method)
+    return {name: {"ms": ms, "times_ewa": ms / times["ewa"]} for name, ms in times.items()}
+
+
+def _alone(device: Device, cloud: Cloud) -> Collection:
+    instance = Instance(np.eye(4), Look(antialiased=cloud.antialiased))
+    return Collection([(SplatData(device, cloud), instance)])
 
 
 def sort_figures(device: Device, count: int, method: Method) -> Figures:

@@ -24,7 +24,7 @@ ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE"}
 IN_BLENDER = ("import", "viewport", *ENGINES)
 CODECS = ("spz", "sog")
 FILE_PARTS = ("importers", *CODECS)
-PARTS = ("frame", "sort", *IN_BLENDER, *FILE_PARTS, "align")
+PARTS = ("frame", "methods", "sort", *IN_BLENDER, *FILE_PARTS, "align")
 _NUMBERS: dict[type, str] = {float: ",.2f", int: ","}
 
 
@@ -102,6 +102,8 @@ def _drawing_figures(args: argparse.Namespace, cloud: Cloud) -> Figures:
         figures["frame"] = report.frame_figures(
             trial, device, options.settings_from(args), args.gsplat
         )
+    if "methods" in args.parts:
+        figures["methods"] = report.method_figures(trial, device, options.settings_from(args))
     if "sort" in args.parts:
         figures["sort"] = report.sort_figures(device, args.keys, trial.method)
     if "viewport" in args.parts:

@@ -1,0 +1,49 @@
+"""Times each projection, stereo and a panorama against a plain EWA frame."""
+
+from dataclasses import replace
+from math import pi
+
+import numpy as np
+
+from ..render import Camera, Collection, Renderer, Settings, stereo_pair
+from ..render.settings import PROJECTIONS
+from .frames import time_frames
+from .timing import Method
+
+EYE_SHARE = 1 / 30
+"""The eyes lie this share of the way to the target apart, as stereographers advise."""
+
+
+def time_methods(
+    renderer: Renderer,
+    collection: Collection,
+    cameras: list[Camera],
+    distance: float,
+    settings: Settings,
+    method: Method,
+) -> dict[str, float]:
+    """Milliseconds for a frame, in stereo for both eyes. `distance` is that to the target."""
+
+    def frame(seen_by: list[Camera], projection: str) -> float:
+        chosen = replace(settings, projection=projection)
+        return time_frames(renderer, collection, seen_by, chosen, method)[0]
+
+    times = {name.lower(): frame(cameras, name) for name in PROJECTIONS}
+    eyes = [eye for camera in cameras for eye in _off_axis_eyes(camera, distance)]
+    times["stereo"] = 2 * frame(eyes, "EWA")
+    times["panorama"] = frame(list(map(_all_round, cameras)), "EWA")
+    return times
+
+
+def _off_axis_eyes(camera: Camera, distance: float) -> tuple[Camera, Camera]:
+    def eye(side: float) -> Camera:
+        x, y, z = np.add(camera.eye, np.multiply(camera.axes[0], side * distance)).tolist()
+        center = camera.center[0] + side * camera.focal[0], camera.center[1]
+        return replace(camera, eye=(x, y, z), center=center)
+
+    return stereo_pair(eye(-EYE_SHARE / 2), eye(EYE_SHARE / 2))
+
+
+def _all_round(camera: Camera) -> Camera:
+    width, height = camera.size
+    return replace(camera, panorama="EQUIRECTANGULAR", focal=(width / (2 * pi), height / pi))

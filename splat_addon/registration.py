@@ -20,12 +20,12 @@ from .render import shutdown
 from .render.devices.blender import release_blender_device
 from .scene import cache, changes, mending, sequences, settings, sources
 from .scene.final import lifecycle
-from .scene.viewport import regions
+from .scene.viewport import detail_notice, regions
 from .ui import file_panels, panels, render_panels, tools
 
 MODULES = (
     *(settings, changes, sources, sequences),
-    *(mending, cache, regions, lifecycle),
+    *(cache, mending, regions, detail_notice, lifecycle),
     *(markers, clicks),
     *(background, import_scan, export_scan, reload_scan),
     *(select_scan, render_setup, playblast),

@@ -12,11 +12,11 @@ from weakref import WeakValueDictionary
 
 import bpy
 
-from ..cloud import Cloud
+from ..cloud import Cloud, Floats
 from ..render import SplatData
 from . import storage
 from .changes import changes
-from .hooks import add_handler
+from .hooks import add_handler, follow_viewports
 from .settings import object_settings
 
 REACH = 3.33
@@ -39,6 +39,16 @@ class Claim:
     upload: Upload
 
 
+@dataclass(eq=False)
+class Offer:
+    """The splats of one revision of a point cloud, while they are still at hand."""
+
+    cloud: Cloud
+    sample: Floats
+    key: Hashable
+    is_evaluated: bool = False
+
+
 class DataCache:
     """The viewport and the render thread share it, so each step is one operation on a dict."""
 
@@ -46,22 +56,42 @@ class DataCache:
         self._uploads: WeakValueDictionary[Hashable, Upload] = WeakValueDictionary()
         self._claims: WeakValueDictionary[Hashable, Claim] = WeakValueDictionary()
         self._held: dict[int, list[Claim]] = {}
-        self._offers: dict[Any, tuple[storage.Fingerprint, Cloud]] = {}
+        self._offers: dict[int, Offer] = {}
+        """By their data's `session_uid`, the latest last."""
 
-    def offer(self, data: Any, fingerprint: storage.Fingerprint, cloud: Cloud) -> None:
-        """Spares the first picture of evaluated, newly stored `data` from reading it back."""
-        self._offers[source_key(data)] = fingerprint, cloud
+    def offer(self, data: Any, cloud: Cloud) -> None:
+        """Spares the first picture from reading back what has just been stored in `data`.
+
+        Nothing may change the data between this call and its evaluation.
+        """
+        self._offers.pop(data.session_uid, None)
         # An offer may never be taken: its scan is hidden or modified, or nothing is drawn at all.
         room = OFFERED_SPLATS
-        for key, (_, older) in list(self._offers.items())[-2::-1]:
-            room -= len(older)
-            if room < 0 or key[1] == data.session_uid:
-                self._offers.pop(key, None)
+        for uid, older in reversed(list(self._offers.items())):
+            room -= len(older.cloud)
+            if room < 0:
+                self._offers.pop(uid, None)
+        sample = storage.sample(data, range(len(cloud)))
+        self._offers[data.session_uid] = Offer(cloud, sample, source_key(data))
+
+    def confirm_offers(self) -> None:
+        """Being evaluated has given the offered data new revisions."""
+        for data in bpy.data.pointclouds if self._offers else ():
+            if (offer := self._offers.get(data.session_uid)) and not offer.is_evaluated:
+                offer.key, offer.is_evaluated = source_key(data), True
+
+    def sample(self, data: Any) -> Floats:
+        """`storage.sample` of all. Blender copies each attribute that is read once evaluated."""
+        offer = self._offers.get(data.session_uid)
+        if offer and offer.key == source_key(data):
+            return offer.sample
+        return storage.sample(data, range(storage.count(data)))
 
     def fetch(self, device: Any, geometry: storage.Geometry, key: Hashable | None) -> Claim:
         if key is not None and (claim := self._claims.get((device, key))):
             return claim
-        fingerprint, cloud = self._offers.pop(key, None) or (storage.fingerprint(geometry), None)
+        cloud = self._take_offer(key)
+        fingerprint = storage.fingerprint_of(cloud) if cloud else storage.fingerprint(geometry)
         upload = self._uploads.get((device, fingerprint))
         if upload is None:
             cloud = storage.load_visible(geometry) if cloud is None else cloud
@@ -86,14 +116,22 @@ class DataCache:
                 self._held.pop(uid, None)
         if self._offers:
             current = {source_key(data) for data in bpy.data.pointclouds if data.users}
-            for key in self._offers.keys() - current:
-                self._offers.pop(key, None)
+            for uid, offer in list(self._offers.items()):
+                if offer.key not in current:
+                    self._offers.pop(uid, None)
 
     def clear(self) -> None:
         self._uploads.clear()
         self._claims.clear()
         self._held.clear()
         self._offers.clear()
+
+    def _take_offer(self, key: Hashable | None) -> Cloud | None:
+        for uid, offer in list(self._offers.items()):
+            if offer.key == key:
+                self._offers.pop(uid, None)
+                return offer.cloud
+        return None
 
 
 cache = DataCache()
@@ -117,6 +155,8 @@ def _on_load(*_: object) -> None:
 
 
 def register(undo: ExitStack) -> None:
+    """After `changes`, and before all that follow the viewport and ask for a `sample`."""
     undo.callback(cache.clear)
+    follow_viewports(undo, lambda _: cache.confirm_offers())
     add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
     add_handler(undo, bpy.app.handlers.load_pre, _on_load)

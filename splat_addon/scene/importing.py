@@ -88,7 +88,7 @@ def add_scan(
 ) -> bpy.types.Object:
     """An upright object that we draw, in the active collection."""
     data = bpy.data.pointclouds.new(name)
-    fingerprint = storage.store(cloud, data)
+    storage.store(cloud, data)
     place = sites.settle(data, cloud.offset, context.scene)
     obj = bpy.data.objects.new(name, data)
     obj.location, obj.rotation_euler = np.dot(place, PLY_FROM_WORLD).tolist(), UPRIGHT
@@ -102,9 +102,8 @@ def add_scan(
     space = context.space_data
     if isinstance(space, bpy.types.SpaceView3D) and space.local_view:
         obj.local_view_set(space, True)
+    cache.offer(data, cloud)
     context.evaluated_depsgraph_get()
-    if not (source and source.numbers):
-        cache.offer(data, fingerprint, cloud)
     return obj
 
 

@@ -17,6 +17,7 @@ from ..cloud.quaternions import Array
 from ..cloud.rows import window
 from ..cloud.transform import reshape
 from . import storage
+from .cache import cache
 from .changes import changes
 from .hooks import add_handler, follow_viewports, start_timer, stop_timer, updated_objects
 
@@ -84,7 +85,7 @@ class Mender:
                 mends.extend(self._joined(obj, last) if count > last.count else _applied(obj, last))
             if data.is_editable:
                 _carry_out(data, mends)
-            sample = storage.sample(data, range(count))
+            sample = storage.sample(data, range(count)) if mends else cache.sample(data)
         world, basis = np.array(obj.matrix_world), np.array(obj.matrix_basis)
         self._poses[obj.session_uid] = Pose(world, basis, stamp, count, sample)
 
@@ -100,7 +101,7 @@ mender = Mender()
 
 
 def _applied(obj: Any, last: Pose) -> Iterator[Mend]:
-    if _same(storage.sample(obj.data, range(last.count)), last.sample):
+    if _same(cache.sample(obj.data), last.sample):
         return
     # A constraint upsets the first pair, and applying to the parent as well upsets the second.
     for before, after in (last.world, obj.matrix_world), (last.basis, obj.matrix_basis):

@@ -11,21 +11,17 @@ from typing import Any
 
 import bpy
 
-from ..cloud import Cloud
 from ..errors import SplatError
 from . import sites, storage
 from .cache import cache
 from .final import helpers, main_thread, notices, survey
 from .final.owned import Role, has_role
-from .hooks import add_handler, follow_viewports, has_foreign_handlers
+from .hooks import add_handler, has_foreign_handlers
 from .read_ahead import MOST_FILES, ReadAhead
 from .sources import Source, data_settings
 
 RENDER_PATIENCE = 600
 """Seconds that the render thread waits for the main thread to read a frame's files."""
-
-type Stored = tuple[Any, storage.Fingerprint, Cloud]
-"""A point cloud, and what has just been put into it."""
 
 
 @dataclass
@@ -47,12 +43,13 @@ class Player:
         self.rendering: set[int] = set()
         """The scenes of which a frame is being rendered. Nothing else may change it meanwhile."""
 
-    def show(self, scene: Any) -> list[Stored]:
+    def show(self, scene: Any) -> None:
         """A sequence whose file cannot be read stays as it was, and has a `fault`."""
         playing = sequence_objects()
         for uid in self.tracks.keys() - playing.keys():
             self.tracks.pop(uid).files.close()
-        return [stored for obj in playing.values() if (stored := self._show(obj, scene))]
+        for obj in playing.values():
+            self._show(obj, scene)
 
     def fault(self, data: Any) -> str | None:
         track = self.tracks.get(data.session_uid)
@@ -69,29 +66,32 @@ class Player:
         self.tracks.clear()
         self.rendering.clear()
 
-    def _show(self, obj: Any, scene: Any) -> Stored | None:
+    def _show(self, obj: Any, scene: Any) -> None:
         data, frame = obj.data, scene.frame_current_final
         settings = data_settings(data)
         source, number = settings.source, settings.number_at(frame)
         assert source
         track = self.tracks.setdefault(data.session_uid, Track(source, frame))
         if track.fault and (source, frame) == (track.source, track.frame):
-            return None
+            return
         if replace(source, numbers=None) != replace(track.source, numbers=None):
             settings.shown = -1
         stride = frame - track.frame
         track.source, track.frame, track.fault = source, frame, None
         if number == settings.shown:
-            return None
+            return
         try:
             cloud = sites.adopt(data, track.files.take(source.file(number)))
         except SplatError as error:
             track.fault = str(error)
-            return None
+            return
         upcoming = map(settings.number_at, _frames_after(frame, stride, scene))
         track.files.expect(source.file(ahead) for ahead in upcoming if ahead != number)
         settings.shown = number
-        return data, storage.rewrite(obj, cloud), cloud
+        storage.rewrite(obj, cloud)
+        handlers = bpy.app.handlers
+        if not has_foreign_handlers(handlers.frame_change_pre, handlers.depsgraph_update_pre):
+            cache.offer(data, cloud)
 
 
 player = Player()
@@ -117,14 +117,10 @@ def _frames_after(frame: float, stride: float, scene: Any) -> list[float]:
     return frames
 
 
-_unoffered: list[Stored] = []
-
-
 def _on_frame_change(scene: Any, *_: object) -> None:
-    _unoffered.clear()
     if player.rendering or has_role(scene, Role.HELPER):
         return
-    _unoffered.extend(player.show(scene))
+    player.show(scene)
     for track in player.tracks.values():
         if track.fault and not track.has_warned:
             track.has_warned = True
@@ -137,16 +133,6 @@ def _on_edit(scene: Any, *_: object) -> None:
         _on_frame_change(scene)
 
 
-def _on_evaluated(_depsgraph: Any) -> None:
-    """The data now has the revision by which the viewport will ask for it."""
-    handlers = bpy.app.handlers
-    scripts = handlers.frame_change_pre, handlers.depsgraph_update_pre
-    while _unoffered:
-        stored = _unoffered.pop()
-        if not has_foreign_handlers(*scripts):
-            cache.offer(*stored)
-
-
 def _on_render_pre(scene: Any, *_: object) -> None:
     if not has_role(scene, Role.HELPER) and sequence_objects():
         player.rendering.add(scene.session_uid)
@@ -156,8 +142,7 @@ def _on_render_pre(scene: Any, *_: object) -> None:
 def _show_for_render(scene: Any) -> None:
     for track in player.tracks.values():
         track.fault = None  # the file may be there by now
-    for stored in player.show(scene):
-        cache.offer(*stored)
+    player.show(scene)
     if any(track.fault for track in player.tracks.values()):
         for scan in survey.scans_by_scene().get(scene, ()):
             if (fault := player.fault(scan.data)) and not scan.hide_render:
@@ -171,16 +156,14 @@ def _on_render_post(scene: Any, *_: object) -> None:
 
 def _on_load(*_: object) -> None:
     player.clear()
-    _unoffered.clear()
 
 
 def register(undo: ExitStack) -> None:
-    """After `changes`, and before the final render's handlers, which may render at once."""
+    """Before the final render's handlers, which may render at once."""
     handlers = bpy.app.handlers
-    undo.callback(_on_load)
+    undo.callback(player.clear)
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.depsgraph_update_pre, _on_edit)
-    follow_viewports(undo, _on_evaluated)
     add_handler(undo, handlers.render_pre, _on_render_pre)
     for event in (handlers.render_post, handlers.render_complete, handlers.render_cancel):
         add_handler(undo, event, _on_render_post)

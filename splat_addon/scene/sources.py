@@ -126,7 +126,7 @@ class SplatDataSettings(bpy.types.PropertyGroup):
     def source(self) -> Source | None:
         if not self.filepath:
             return None
-        path = absolute(self.filepath, self.id_data.library)
+        path = absolute(self.filepath, getattr(self.id_data, "library", None))
         numbers = self.numbers if self.is_sequence else None
         return Source(path, self.level, self.axes or None, self.is_environment, numbers)
 

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import replace
+from itertools import product
 from math import isqrt
 from typing import Any
 
@@ -26,7 +27,7 @@ BASE = Field("radiance:base", "FLOAT4")
 """The constant harmonic, then opacity."""
 HARMONICS = tuple(Field(f"radiance:sh_{index}", "FLOAT_VECTOR") for index in range(15))
 SPLAT_FIELDS = (POSITION, SCALE, ROTATION, BASE, *HARMONICS)
-STORE_ROWS = 1 << 17
+STORE_ROWS = 1 << 16
 """Splats of one attribute that a thread copies at a time."""
 SAMPLES = 8
 
@@ -47,29 +48,19 @@ def sh_degree(data: Geometry) -> int:
     return isqrt(present + 1) - 1
 
 
-def store(cloud: Cloud, data: bpy.types.PointCloud) -> Fingerprint:
-    """Fills a point cloud, and returns what `fingerprint` would."""
+def store(cloud: Cloud, data: bpy.types.PointCloud) -> None:
     data.resize(len(cloud))
     extras.store(cloud.extras, data)
-    planes = cloud.sh.transpose(1, 0, 2)
-    sources = [cloud.positions, cloud.scales, cloud.rotations, *planes]
-    targets = [attributes.memory(data, field) for field in SPLAT_FIELDS[: len(sources)]]
+    targets = {field: attributes.memory(data, field) for field in _fields(cloud)}
 
-    def copy(job: tuple[int, slice]) -> None:
-        index, rows = job
-        source, target = sources[index][rows], targets[index][rows]
-        if SPLAT_FIELDS[index] is BASE:
-            for column, values in enumerate([*source.T, cloud.opacities[rows]]):
-                target[:, column] = values
-        else:
-            target[:] = source
+    def copy(job: tuple[slice, Field]) -> None:
+        rows, field = job
+        _copy(cloud, field, rows, targets[field][rows])
 
-    jobs = [(i, rows) for rows in slabs(len(cloud), STORE_ROWS) for i in range(len(sources))]
-    in_parallel(copy, jobs)
-    return (len(cloud), *in_parallel(lambda target: zlib.crc32(target.data), targets))
+    in_parallel(copy, product(slabs(len(cloud), STORE_ROWS), targets))
 
 
-def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> Fingerprint:
+def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> None:
     """Swaps the splats and extras of an object's point cloud, for every object that shares it.
 
     Other attributes, such as the user's colours and the selection, follow `rows`: the old point
@@ -79,12 +70,12 @@ def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> Fin
     is_muted = extras.MUTED in data.attributes
     kept = {}
     if rows is not None or len(cloud) == count(data):
-        kept = {f: read(data, f)[slice(None) if rows is None else rows] for f in _others(data)}
+        kept = {f: read(data, f)[slice(None) if rows is None else rows] for f in other_fields(data)}
     for name in [attribute.name for attribute in data.attributes if not attribute.is_required]:
         data.attributes.remove(data.attributes[name])
     # Only a change of size makes Blender work the bounds out anew.
     data.resize(0)
-    stored = store(cloud, data)
+    store(cloud, data)
     for field, values in kept.items():
         attributes.write(data, field, values)
     if is_muted:
@@ -92,7 +83,6 @@ def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> Fin
         attributes.write(data, Field(extras.MUTED, "BOOLEAN"), np.zeros(len(cloud), bool))
     data.update_tag()
     changes.touch(data)
-    return stored
 
 
 def load(data: Geometry, highest_degree: int = 3) -> Cloud:
@@ -126,6 +116,20 @@ def fingerprint(data: Geometry) -> Fingerprint:
     return (n, *(zlib.crc32(read(data, f, scratch[: n * f.width]).data) for f in fields))
 
 
+def fingerprint_of(cloud: Cloud) -> Fingerprint:
+    """What `fingerprint` would give once the cloud is stored."""
+
+    def checksum(field: Field) -> int:
+        total, scratch = 0, np.empty((STORE_ROWS, field.width), np.float32)
+        for rows in slabs(len(cloud), STORE_ROWS):
+            values = scratch[: rows.stop - rows.start]
+            _copy(cloud, field, rows, values)
+            total = zlib.crc32(values.data, total)
+        return total
+
+    return (len(cloud), *in_parallel(checksum, _fields(cloud)))
+
+
 def sample(data: Geometry, rows: range) -> Floats:
     """A few of these splats as stored, one to a row: the position, then all that turns with it."""
     chosen = np.linspace(rows.start, rows.stop - 1, min(len(rows), SAMPLES), dtype=int).tolist()
@@ -138,11 +142,25 @@ def sample(data: Geometry, rows: range) -> Floats:
     return np.hstack(columns)
 
 
-def _others(data: Geometry) -> list[Field]:
+def other_fields(data: Geometry) -> list[Field]:
     """The attributes that a Cloud does not hold."""
     found = attributes.fields(data)
     ours = {*SPLAT_FIELDS, *map(extras.bits_of, found)}
     return [field for field in found if not (field in ours or extras.is_extra(field))]
+
+
+def _fields(cloud: Cloud) -> tuple[Field, ...]:
+    return SPLAT_FIELDS[: 3 + cloud.sh.shape[1]]
+
+
+def _copy(cloud: Cloud, field: Field, rows: slice, out: Floats) -> None:
+    arrays = cloud.positions, cloud.scales, cloud.rotations, *cloud.sh.transpose(1, 0, 2)
+    values = arrays[SPLAT_FIELDS.index(field)][rows]
+    if field == BASE:
+        for column, numbers in enumerate([*values.T, cloud.opacities[rows]]):
+            out[:, column] = numbers
+    else:
+        out[:] = values
 
 
 def _harmonics(data: Geometry, highest_degree: int = 3) -> tuple[Field, ...]:

@@ -38,10 +38,10 @@ class _File:
             in_file = turned_offset(origin, inverse(settings.axes or PLY))
             column.label(text=", ".join(f"{value:.10g}" for value in in_file), icon="BLANK1")
         if settings.is_property_set("last"):
-            _draw_sequence(layout, settings, player.fault(data), context)
+            _draw_sequence(layout, settings, player.fault(data))
 
 
-def _draw_sequence(layout: Any, settings: Any, fault: str | None, context: Any) -> None:
+def _draw_sequence(layout: Any, settings: Any, fault: str | None) -> None:
     header, body = layout.panel("splat_sequence")
     header.use_property_split = False
     header.prop(settings, "is_sequence")
@@ -51,10 +51,11 @@ def _draw_sequence(layout: Any, settings: Any, fault: str | None, context: Any) 
             column.label(text=line, icon="BLANK1" if index else "ERROR")
     if body:
         body.active = settings.is_sequence
-        for names in ("frame_start", "speed", "ending"), ("first", "last", "step"):
-            column = body.column(align=names[0] == "first")
-            for name in names:
-                column.prop(settings, name)
+        for name in ("frame_start", "speed", "ending"):
+            body.prop(settings, name)
+        column = body.column(align=True)
+        for name in ("first", "last", "step"):
+            column.prop(settings, name)
 
 
 class SPLAT_PT_file(_File, bpy.types.Panel):

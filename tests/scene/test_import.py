@@ -36,7 +36,8 @@ def import_file(path, **options):
 @given(count=st.integers(1, 70), degree=st.integers(0, 3), seed=st.integers(0, 99))
 def test_a_cloud_reads_back_as_it_was_stored(count, degree, seed):
     cloud, data = random_cloud(count, seed, degree), bpy.data.pointclouds.new("Points")
-    assert storage.store(cloud, data) == storage.fingerprint(data)
+    storage.store(cloud, data)
+    assert storage.fingerprint_of(cloud) == storage.fingerprint(data)
     assert_same(storage.load(data), cloud)
 
 

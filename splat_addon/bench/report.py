@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Cloud
+from ..cloud import Cloud, Floats
 from ..cloud.rows import take, window
 from ..render import Collection, Instance, Look, Renderer, Settings, SplatData
 from ..render.devices import Device
@@ -54,10 +54,15 @@ def frame_figures(
     if gsplat_python:
         peer, picture = time_gsplat(gsplat_python, cloud, cameras, method)
         ours = view.draw(collection, cameras[-1], settings).color.read()[..., :3]
-        error = np.mean((ours.clip(0, 1) - picture.clip(0, 1)) ** 2, dtype=float)
         figures["gsplat"] = against(milliseconds, peer)
-        figures["gsplat"]["psnr_db"] = float(-10 * np.log10(max(error, 1e-12)))
+        figures["gsplat"]["psnr_db"] = psnr(ours, picture)
     return figures
+
+
+def psnr(first: Floats, second: Floats) -> float:
+    """In decibels, of two pictures' RGB."""
+    error = np.mean((first[..., :3].clip(0, 1) - second[..., :3].clip(0, 1)) ** 2, dtype=float)
+    return float(-10 * np.log10(max(error, 1e-12)))
 
 
 def method_figures(trial: Trial, device: Device, settings: Settings) -> Figures:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import bpy
 
 from .operators import (
+    align,
     background,
     clicks,
     export_scan,
@@ -14,6 +15,7 @@ from .operators import (
     playblast,
     reload_scan,
     render_setup,
+    seam,
     select_scan,
 )
 from .render import shutdown
@@ -27,6 +29,7 @@ MODULES = (
     *(settings, changes, sources, sequences),
     *(cache, mending, regions, detail_notice, lifecycle),
     *(markers, clicks),
+    *(align, seam),
     *(background, import_scan, export_scan, reload_scan),
     *(select_scan, render_setup, playblast),
     *(panels, file_panels, render_panels, tools),

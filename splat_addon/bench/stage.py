@@ -19,6 +19,7 @@ def set_stage(cloud: Cloud | None, camera: Camera) -> Any:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
     scene.render.resolution_x, scene.render.resolution_y = camera.size
+    scene.splats.detail.mode = "OFF"
     scene.display.shading.light = "FLAT"
     scene.camera = add_camera(scene, camera)
     if cloud is None:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from .. import formats
-from ..bench import aligning, files, report
+from ..bench import aligning, detail, files, report
 from ..bench.report import Figures, Trial
 from ..bench.timing import Method
 from ..cloud import Cloud
@@ -24,7 +24,7 @@ ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE"}
 IN_BLENDER = ("import", "viewport", *ENGINES)
 CODECS = ("spz", "sog")
 FILE_PARTS = ("importers", *CODECS)
-PARTS = ("frame", "methods", "sort", *IN_BLENDER, *FILE_PARTS, "align")
+PARTS = ("frame", "methods", "sort", "detail", *IN_BLENDER, *FILE_PARTS, "align")
 _NUMBERS: dict[type, str] = {float: ",.2f", int: ","}
 
 
@@ -41,6 +41,12 @@ def add_parser(subparsers: "Subparsers") -> None:
     parser.add_argument("--frames", type=options.count, default=Method.frames, help="in each run")
     parser.add_argument("--runs", type=options.count, default=Method.runs, help="after a warm-up")
     parser.add_argument("--keys", type=options.count, default=10_000_000, help="for the sort part")
+    parser.add_argument(
+        "--total", type=options.count, default=200_000_000, help="splats, for the detail part"
+    )
+    parser.add_argument(
+        "--budget", type=options.count, default=20_000_000, help="of those, in each frame"
+    )
     parser.add_argument("--pairs", type=options.count, default=10, help="for the align part")
     parser.add_argument(
         "--counts",
@@ -106,6 +112,15 @@ def _drawing_figures(args: argparse.Namespace, cloud: Cloud) -> Figures:
         figures["methods"] = report.method_figures(trial, device, options.settings_from(args))
     if "sort" in args.parts:
         figures["sort"] = report.sort_figures(device, args.keys, trial.method)
+    if "detail" in args.parts:
+        figures["detail"] = detail.detail_figures(
+            trial,
+            device,
+            options.settings_from(args),
+            args.total,
+            args.budget,
+            "viewport" in args.parts,
+        )
     if "viewport" in args.parts:
         figures["viewport"] = report.viewport_figures(trial)
     for name, engine in ENGINES.items():

@@ -13,9 +13,11 @@ import numpy as np
 
 from .. import formats
 from ..cloud import Cloud
+from ..cloud.tree import build_tree
 from ..render import Collection, Instance, Look, Renderer, SplatData
+from ..render.detail import Cutter, plant
 from ..render.devices.choose import open_device
-from . import options
+from . import lenses, options
 from .pictures import check_output, save_picture
 
 if TYPE_CHECKING:
@@ -38,6 +40,17 @@ def add_parser(subparsers: "Subparsers") -> None:
         help="go once round the target; frame numbers replace the # in OUT, or end its name",
     )
     parser.add_argument("--level", type=int, default=0, help="of streamed SOGs (default: 0)")
+    parser.add_argument(
+        "--budget",
+        type=options.count,
+        metavar="SPLATS",
+        help="merge what is smallest in the picture, down to this many (default: draw all)",
+    )
+    parser.add_argument(
+        "--antialiased",
+        action=argparse.BooleanOptionalAction,
+        help="draw with Mip-Splatting's filter (default: as each file says)",
+    )
     behind = parser.add_mutually_exclusive_group()
     behind.add_argument(
         "--background",
@@ -49,29 +62,36 @@ def add_parser(subparsers: "Subparsers") -> None:
     )
     behind.add_argument("--transparent", action="store_true", help="keep alpha instead")
     options.add_camera_options(parser)
+    lenses.add_lens_options(parser)
     options.add_drawing_options(parser, device="auto")
 
 
 def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.transparent)
+    lenses.check_lens(args)
     scans = [_read(path, args.level) for path in args.files]
-    shot = options.shot_from(args, np.concatenate([scan.positions for scan, _ in scans]))
+    positions = np.concatenate([scan.positions + np.array(scan.offset) for scan, _ in scans])
+    shot = options.shot_from(args, positions, inside=bool(args.panorama))
 
     device = open_device(args.device)
+    clouds = {SplatData(device, x): x for pair in scans for x in pair if x is not None}
     collection = Collection(
-        (SplatData(device, cloud), Instance(np.eye(4), Look(antialiased=cloud.antialiased)))
-        for clouds in scans
-        for cloud in clouds
-        if cloud is not None
+        (data, _instance(cloud, args.antialiased)) for data, cloud in clouds.items()
     )
+    cutter, budget = Cutter(device), args.budget or collection.count
+    for data in cutter.missing(collection) if budget < collection.count else ():
+        plant(device, data, build_tree(clouds[data]))
     renderer = Renderer(device)
     view, frames = renderer.view(), args.turntable or 1
+    settings = options.settings_from(args)
     background = None if args.transparent else args.background
     with ThreadPoolExecutor(WRITERS) as writers:
         writing: deque[Future[None]] = deque()
         for frame in range(frames):
-            camera = shot.camera(360 * frame / frames)
-            pixels = view.draw(collection, camera, options.settings_from(args)).color.read()
+            eyes = lenses.cameras(args, shot, 360 * frame / frames)
+            shown = cutter.cut(collection, eyes[0], budget)
+            pictures = [view.draw(shown, eye, settings).color.read() for eye in eyes]
+            pixels = lenses.joined(pictures, args.layout)
             path = _numbered(args.output, frame + 1) if args.turntable else args.output
             writing.append(writers.submit(save_picture, path, pixels, background))
             while len(writing) > (WRITERS if frame + 1 < frames else 0):
@@ -87,6 +107,14 @@ def _read(path: str, level: int) -> tuple[Cloud, Cloud | None]:
     for notice in cloud.notices:
         print(f"{path}: {notice}", file=sys.stderr)
     return cloud, sky
+
+
+def _instance(cloud: Cloud, antialiased: bool | None) -> Instance:
+    matrix = np.eye(4)
+    matrix[:3, 3] = cloud.offset
+    return Instance(
+        matrix, Look(antialiased=cloud.antialiased if antialiased is None else antialiased)
+    )
 
 
 def _numbered(path: Path, frame: int) -> Path:

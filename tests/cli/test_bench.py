@@ -52,3 +52,13 @@ def test_copies_lie_in_a_centred_grid():
     shifts = grid_of_copies(cloud, 4, 3, 1.2).positions.reshape(12, 5, 3) - cloud.positions
     wanted = [((i % 4 - 1.5) * 1.2, 0, (i // 4 - 1) * 1.2) for i in range(12)]
     assert shifts[:, 2] == pytest.approx(np.array(wanted), abs=1e-5)
+
+
+def test_level_of_detail_keeps_its_budget(scan, capsys):
+    field = ["--total", "9000", "--budget", "2000"]
+    assert main(["bench", scan, *TINY, "--parts", "detail", *field, "--json"]) == 0
+    figures = json.loads(capsys.readouterr().out)["detail"]
+    assert (figures["field"]["instances"], figures["field"]["splats"]) == (30, 9000)
+    assert 1000 < figures["field"]["drawn_splats"] <= 2000
+    near, _, far = figures["quarter_psnr_db"].values()
+    assert 10 < near < far < 60

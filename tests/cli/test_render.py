@@ -99,3 +99,11 @@ def test_either_device_is_enough(splat, request, missing, device):
     environment = os.environ | {"PYTHONPATH": str(request.config.rootpath)}
     subprocess.run([sys.executable, "-c", script, *options], env=environment, check=True)
     assert psnr(load("out.png"), expected()) > EIGHT_BITS
+
+
+def test_a_budget_merges_splats_only_if_it_must(splat):
+    assert (
+        splat(f"-o all.png {VIEW} --budget 700") == splat(f"-o some.png {VIEW} --budget 500") == 0
+    )
+    assert psnr(load("all.png"), expected()) > EIGHT_BITS
+    assert 22 < psnr(load("some.png"), expected()) < 45

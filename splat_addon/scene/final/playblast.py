@@ -11,11 +11,12 @@ import numpy as np
 from mathutils import Matrix
 
 from ...cloud.cloud import Floats
-from ...render import Camera, Limits
+from ...render import Camera, Limits, Rectangle
 from ...render.devices.blender import blender_device
 from ...render.devices.blender_memory import flat_pixels
 from ..gather import render_settings
 from ..settings import scene_settings
+from ..viewport.readback import DepthReader, depth_terms
 from .shot import Studio
 
 IMAGE = "Splat Preview"
@@ -35,19 +36,17 @@ class Playblast:
         width, height = (max(1, side * render.resolution_percentage // 100) for side in sides)
         self._size = width, height
         self._studio = Studio(blender_device())
+        self._depth_reader = DepthReader(blender_device())
 
     def picture(self) -> Floats:
         """Of the current frame: straight RGBA as it is displayed, bottom row first."""
         self._view_layer.update()
         depsgraph, studio = self._view_layer.depsgraph, self._studio
         view, projection = self._matrices(depsgraph)
-        meshes, depth = self._draw_meshes(view, projection)
-        shading = self._space.shading
-        limits = None
-        if shading.type != "WIREFRAME" and not (shading.type == "SOLID" and shading.show_xray):
-            limits = Limits(studio.device.image(self._size, "R32F", depth[::-1]))
+        meshes, limits = self._draw_meshes(view, projection)
         collection = studio.gatherer.collection(depsgraph, self._space)
         camera = Camera.from_gl(view, projection, self._size)
+        collection = studio.limiter.limited(collection, camera, depsgraph, self._scene, self._space)
         picture = studio.view.draw(collection, camera, render_settings(self._scene), limits)
         splats = picture.color.read()[::-1]
         result: Floats = splats + (1 - splats[..., 3:]) * meshes
@@ -106,8 +105,9 @@ class Playblast:
         rows = (zoom / width, 0, 0, 0), (0, zoom / height, 0, 0), *depth_rows
         return view.view_matrix, Matrix(rows)
 
-    def _draw_meshes(self, view: Any, projection: Any) -> tuple[Floats, Floats]:
-        """Blender's own picture, and its view depth."""
+    def _draw_meshes(self, view: Any, projection: Any) -> tuple[Floats, Limits | None]:
+        """Blender's own picture, and where it hides splats."""
+        shading, limits = self._space.shading, None
         width, height = self._size
         offscreen: Any = gpu.types.GPUOffScreen(width, height)
         shown = self._scene, self._view_layer, self._space, self._region, view, projection
@@ -116,13 +116,11 @@ class Playblast:
         with offscreen.bind():
             target: Any = gpu.state.active_framebuffer_get()
             color = target.read_color(0, 0, width, height, 4, 0, "UBYTE")
-            depth = target.read_depth(0, 0, width, height)
+            if shading.type != "WIREFRAME" and not (shading.type == "SOLID" and shading.show_xray):
+                area, terms = Rectangle(0, 0, width, height), depth_terms(projection)
+                limits = self._depth_reader.limits(target, area, height, terms, trim=False)
         offscreen.free()
-        ndc = 2 * flat_pixels(depth).astype(float).reshape(height, width) - 1
-        (*_, a, b), (*_, c, d) = np.linalg.inv(np.array(projection, float))[2:]
-        depths = np.where(ndc < 1, -(a * ndc + b) / np.maximum(c * ndc + d, 1e-20), np.inf)
-        colors = flat_pixels(color).reshape(height, width, 4) / np.float32(255)
-        return colors, depths.astype(np.float32)
+        return flat_pixels(color).reshape(height, width, 4) / np.float32(255), limits
 
 
 def _write(scene: Any, paths: list[Path], first: int, last: int) -> None:

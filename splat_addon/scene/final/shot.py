@@ -1,6 +1,6 @@
 """One frame of one view layer: from the helper's depsgraph to the passes that the group reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil
 from typing import Any
@@ -12,6 +12,7 @@ from ...render import Camera, Limits, Picture, Rectangle, Renderer
 from ...render.devices import Device
 from ...render.image_pass import Mean
 from ...render.layers import Drawn, Layers
+from ..detail.final import Limiter
 from ..gather import Gatherer, render_settings
 from ..settings import scene_settings
 from . import blur, passes
@@ -24,6 +25,11 @@ from .setup import Job
 from .sweep import sweep
 from .timeline import Timeline
 
+type Named = tuple[str, Floats]
+"""A pass's name, and its (height, width, channels) pixels, bottom row first."""
+type Pass = tuple[str, str, Floats]
+"""The same, after the name of its view."""
+
 
 class Studio:
     """What lasts from frame to frame."""
@@ -33,6 +39,7 @@ class Studio:
         self.gatherer = Gatherer(device)
         self.renderer = Renderer(device)
         self.view = self.renderer.view()
+        self.limiter = Limiter(device)
         self.frame: int | None = None
         """The last that was begun."""
 
@@ -43,6 +50,7 @@ class Shot:
         self._timeline = Timeline(engine, depsgraph, job, studio.gatherer)
         sums = job.plan.in_layers or job.plan.needs_sums or self._timeline.blurs
         self._settings = render_settings(job.scene, passes=sums)
+        self._scene = job.scene
         self._most_samples = scene_settings(job.scene).blur_samples
         override = job.view_layer.material_override
         self._pieces = Pieces(depsgraph, job.scene.render.engine, override, job.plan.exact)
@@ -54,22 +62,32 @@ class Shot:
         left, top, width, height = self._extent or (0, 0, 1, 1)
         return left, self._timeline.camera.size[1] - top - height, width, height
 
-    def tile_passes(self) -> Iterator[tuple[str, Floats]]:
-        """The layers, if meshes are in only a part of the picture."""
-        if self._extent:
-            yield from self._cut(self._timeline.camera.cropped(*self._extent))
+    def tile_passes(self) -> Iterator[Pass]:
+        """The splats as they are cut, if meshes are in only a part of the picture."""
+        if extent := self._extent:
+            yield from self._in_each_view(lambda camera: self._cut(camera.cropped(*extent)))
 
-    def passes(self) -> Iterator[tuple[str, Floats]]:
-        """One at a time, to need little memory. Each is (height, width, 4), bottom row first."""
-        try:
-            if self._plan.meshes and not self._extent:
-                yield from self._cut(self._timeline.camera)
-            if self._extent or not self._plan.in_layers:
-                yield from self._whole()
-        finally:
-            self._timeline.go_to(0)
+    def passes(self) -> Iterator[Pass]:
+        """One at a time, to need little memory."""
+        return self._in_each_view(self._passes)
+
+    def _in_each_view(self, make: Callable[[Camera], Iterator[Named]]) -> Iterator[Pass]:
+        """The second eye of a pair is drawn from the projection and the order of the first."""
+        timeline = self._timeline
+        for view in list(timeline.cameras):
+            timeline.view = view
+            try:
+                yield from ((view, *named) for named in make(timeline.camera))
+            finally:
+                timeline.go_to(0)
+
+    def _passes(self, camera: Camera) -> Iterator[Named]:
+        if self._plan.meshes and not self._extent:
+            yield from self._cut(camera)
+        if self._extent or not self._plan.in_layers:
+            yield from self._whole()
         if passes.INSIDE in passes.extra_passes(self._plan):
-            yield passes.INSIDE, np.ones((*self._timeline.camera.size[::-1], 4), np.float32)
+            yield passes.INSIDE, np.ones((*camera.size[::-1], 4), np.float32)
 
     def _find_extent(self) -> Rectangle | None:
         plan, timeline = self._plan, self._timeline
@@ -77,9 +95,9 @@ class Shot:
             return None
         placed = self._pieces.at(0)
         known = self._pieces.complete and not timeline.render.use_freestyle
-        return extent_of(placed, timeline.camera) if known else None
+        return extent_of(placed, list(timeline.cameras.values())) if known else None
 
-    def _whole(self) -> Iterator[tuple[str, Floats]]:
+    def _whole(self) -> Iterator[Named]:
         plan, device = self._plan, self._studio.device
         color, sums = self._exposed(self._timeline.camera, None)
         if plan.is_direct:
@@ -90,10 +108,10 @@ class Shot:
         if plan.needs_sums:
             yield passes.SUMS, read(device, sums)
 
-    def _cut(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
+    def _cut(self, camera: Camera) -> Iterator[Named]:
         return self._in_layers(camera) if self._plan.in_layers else self._at_meshes(camera)
 
-    def _at_meshes(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
+    def _at_meshes(self, camera: Camera) -> Iterator[Named]:
         device = self._studio.device
         *depths, share = bounds(device, depth_image(self._pieces.at(0), camera))
         for name, depth in zip((passes.NEAR, passes.FURTHER), depths, strict=True):
@@ -107,7 +125,7 @@ class Shot:
         picture = self._draw(camera, limits)
         return Drawn(picture.color, picture.images.get("passes", picture.color))
 
-    def _in_layers(self, camera: Camera) -> Iterator[tuple[str, Floats]]:
+    def _in_layers(self, camera: Camera) -> Iterator[Named]:
         plan, timeline, device = self._plan, self._timeline, self._studio.device
         meshes = survey_meshes(self._pieces.at(0), camera, plan.engine_depth)
         if plan.blurred:
@@ -149,7 +167,9 @@ class Shot:
         """As many as the blur's size in pixels calls for."""
         timeline, camera = self._timeline, self._timeline.camera
         points = blur.probe(camera, self._draw(camera, None).passes.read())
-        for_lens = blur.points_needed(points, camera, timeline.lens) if timeline.defocuses else 0
+        factors = {instance.look.defocus for _, instance in timeline.collection.pairs}
+        widest = max((self._settings.defocus if x is None else x for x in factors), default=0)
+        for_lens = blur.points_needed(points, camera, timeline.lens, widest)
         for_shutter = 0.0
         if timeline.moves:
             now = timeline.pose(0)
@@ -159,4 +179,6 @@ class Shot:
         return blur.shutter_times(timeline.render, count) if for_shutter else [0.0] * count
 
     def _draw(self, camera: Camera, limits: Limits | None) -> Picture:
-        return self._studio.view.draw(self._timeline.collection, camera, self._settings, limits)
+        studio, now = self._studio, self._timeline
+        shown = studio.limiter.limited(now.collection, now.camera, now.depsgraph, self._scene)
+        return studio.view.draw(shown, camera, self._settings, limits)

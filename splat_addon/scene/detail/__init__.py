@@ -1,0 +1,1 @@
+"""When the viewport and renders use level of detail, and where its trees come from."""

@@ -1,0 +1,108 @@
+"""Builds the trees of a scene's scans: in the background for viewports, and at once for renders."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from weakref import ref
+
+from ...cloud import Cloud
+from ...cloud.progress import Watcher, part, shares, watched
+from ...cloud.tree import Tree, build_tree
+from ...render import SplatData
+from ...render.detail import plant
+from ...render.devices import Device
+from .. import storage
+
+MOST_AT_ONCE = 2_000_000
+"""No more scans are read for one job once it has this many splats."""
+
+type Walk = Iterable[tuple[Any, Any, Any]]
+"""As `Gatherer.walk` gives it."""
+
+
+def clouds_of(walk: Walk, wanted: Iterable[SplatData]) -> Iterator[tuple[SplatData, Cloud]]:
+    """Reads back, from the scene, what some data was uploaded from."""
+    left = set(wanted)
+    for entry, _, source in walk:
+        if source and (data := source.claim.upload.data) in left:
+            left.remove(data)
+            cloud = storage.load(entry.object.data)
+            yield data, replace(cloud, antialiased=source.look.antialiased)
+
+
+class Job:
+    """Trees that a thread builds. It sees only arrays, and stops if one of the scans is freed."""
+
+    def __init__(self, device: Device, scans: list[tuple[SplatData, Cloud]]) -> None:
+        self.watcher = Watcher()
+        self._device = device
+        self._data = [ref(data, partial(_cancel, self.watcher)) for data, _ in scans]
+        self._pool = ThreadPoolExecutor(1, thread_name_prefix="splat-tree")
+        self._trees = self._pool.submit(_build, [cloud for _, cloud in scans], self.watcher)
+
+    @property
+    def is_done(self) -> bool:
+        return self._trees.done()
+
+    def finish(self) -> None:
+        """Waits for the thread, and uploads the trees unless it was cancelled."""
+        self._pool.shutdown()
+        if not self.watcher.cancelled:
+            for weak, tree in zip(self._data, self._trees.result(), strict=True):
+                if data := weak():
+                    plant(self._device, data, tree)
+
+
+class Nursery:
+    """One job at a time, for all viewports."""
+
+    def __init__(self) -> None:
+        self._job: Job | None = None
+
+    @property
+    def progress(self) -> float | None:
+        """None unless trees are being built."""
+        return None if self._job is None or self._job.is_done else self._job.watcher.fraction
+
+    def start(self, device: Device, walk: Walk, wanted: list[SplatData]) -> None:
+        """On some of the wanted trees, unless it has a job."""
+        if self._job:
+            return
+        scans, count = [], 0
+        for data, cloud in clouds_of(walk, wanted):
+            scans.append((data, cloud))
+            if (count := count + len(cloud)) >= MOST_AT_ONCE:
+                break
+        self._job = Job(device, scans)
+
+    def plant(self) -> None:
+        """Uploads the trees that are ready. It needs the GPU's context."""
+        if self._job and self._job.is_done:
+            job, self._job = self._job, None
+            job.finish()
+
+    def cancel(self) -> None:
+        if job := self._job:
+            self._job, job.watcher.cancelled = None, True
+            job.finish()
+
+
+nursery = Nursery()
+
+
+def _cancel(watcher: Watcher, _gone: object) -> None:
+    watcher.cancelled = True
+
+
+def _build(clouds: list[Cloud], watcher: Watcher) -> list[Tree | None]:
+    trees: list[Tree | None] = []
+    with watched(watcher):
+        for cloud, span in zip(clouds, shares(map(len, clouds)), strict=True):
+            with part(*span):
+                try:
+                    trees.append(build_tree(cloud))
+                except MemoryError:
+                    trees.append(None)
+    return trees

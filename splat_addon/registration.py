@@ -6,33 +6,56 @@ from contextlib import ExitStack
 import bpy
 
 from .operators import (
+    aim,
     align,
     background,
     clicks,
+    crop,
+    effects,
     export_scan,
+    finishing,
+    floaters,
     import_scan,
+    level,
     markers,
     playblast,
     reload_scan,
     render_setup,
     seam,
     select_scan,
+    select_splats,
+    transform_nodes,
 )
 from .render import shutdown
 from .render.devices.blender import release_blender_device
-from .scene import cache, changes, mending, sequences, settings, sources
+from .scene import (
+    attached,
+    cache,
+    changes,
+    crops,
+    edit_mode,
+    highlights,
+    mending,
+    scripts,
+    selection,
+    sequences,
+    settings,
+    sources,
+)
 from .scene.final import lifecycle
 from .scene.viewport import detail_notice, regions
-from .ui import file_panels, panels, render_panels, tools
+from .ui import file_panels, panels, render_panels, scan_panels, tools
 
 MODULES = (
     *(settings, changes, sources, sequences),
     *(cache, mending, regions, detail_notice, lifecycle),
-    *(markers, clicks),
+    *(selection, markers, clicks),
+    *(aim, level, floaters, select_splats, finishing, transform_nodes),
     *(align, seam),
+    *(attached, crops, edit_mode, highlights, scripts, crop, effects),
     *(background, import_scan, export_scan, reload_scan),
     *(select_scan, render_setup, playblast),
-    *(panels, file_panels, render_panels, tools),
+    *(scan_panels, panels, file_panels, render_panels, tools),
 )
 
 _registered: list[ExitStack] = []

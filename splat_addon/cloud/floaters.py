@@ -33,6 +33,7 @@ CROWD = 6
 MOST_DOUBLINGS = 16
 
 
+@np.errstate(over="ignore")
 def floaters(cloud: Cloud, distance: float = 1.0, largest: int = LARGEST) -> Mask:
     """(n,) whether each splat is in a floater. A greater `distance` spares those near a surface."""
     found = np.zeros(len(cloud), bool)

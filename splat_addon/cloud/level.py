@@ -67,14 +67,14 @@ def floors(cloud: Cloud, up: ArrayLike = PLY_UP) -> list[Plane]:
 
 
 def plane_through(points: Array, above: Array) -> Plane:
-    """Through three points, and facing the side that `above` is on."""
+    """Through three points, and facing the side on which most of `above`, (n, 3), lies."""
     a, b, c = points
     normal = np.cross(b - a, c - a)
     length = np.linalg.norm(normal)
     if not length > 1e-3 * np.square(points - a).sum(axis=1).max():
         raise SplatError("The three points lie on one line. Spread them over the floor.")
     plane = Plane(points.mean(axis=0), normal / length)
-    return plane if (above - a) @ normal >= 0 else plane.flipped()
+    return plane if np.sign((above - a) @ normal).sum() >= 0 else plane.flipped()
 
 
 def standing(floor: Plane, up: ArrayLike) -> Array:
@@ -153,7 +153,7 @@ def _likelihood(plane: Plane, patches: Patches, size: float, up: Array) -> float
     others = patches.filled * (abs(heights) > 2 * size)
     below = others[heights < 0].sum() / max(others.sum(), 0.05 * patches.filled.sum())
     top = np.quantile(heights, 0.97, weights=patches.filled, method="inverted_cdf")
-    low, high = (others[(0 < x) & (x < top / 2)].sum() for x in (heights, top - heights))
+    low, high = (others[(x > 0) & (x < top / 2)].sum() for x in (heights, top - heights))
     opposite = _support(Plane(plane.point + top * plane.normal, plane.normal), patches, 2 * size)
     high = max(high - opposite.sum(), 0)
     grounded = 0.5 + (low + 1) / (low + high + 2)

@@ -3,12 +3,12 @@
 Work calls `advance` and `part` without knowing whether anyone watches.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Cancelled(BaseException):
@@ -73,3 +73,12 @@ def _within(span: Span | None) -> Iterator[None]:
         yield
     finally:
         _span.reset(token)
+
+
+def in_turn[T](work: Callable[..., T], *columns: Sequence[Any]) -> list[T]:
+    """Like `map`, with an equal part of the progress for each call."""
+    results = []
+    for span, *arguments in zip(shares([1] * len(columns[0])), *columns, strict=True):
+        with part(*span):
+            results.append(work(*arguments))
+    return results

@@ -2,26 +2,25 @@
 
 from collections.abc import Container
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
-import gpu
 import numpy as np
 from bpy.props import CollectionProperty, FloatVectorProperty
-from gpu_extras.batch import batch_for_shader
 from numpy.typing import NDArray
 
+from ..cloud import Floats
 from ..errors import SplatError
 from ..scene.hooks import add_classes
 from ..scene.picking import pick_at
-from .background import NAVIGATION
+from .markers import Markers, draw_dots, draw_lines, moves_view
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
 
-COLORS = ((1.0, 0.6, 0.1, 1.0), (0.2, 0.7, 1.0, 1.0))
+COLORS = ((1.0, 0.6, 0.1), (0.2, 0.7, 1.0))
 """Of the first and the second point of a pair."""
-OUTLINE = (0.0, 0.0, 0.0, 1.0)
 
 
 class SplatPoint(bpy.types.PropertyGroup):
@@ -46,7 +45,7 @@ class Clicks:
         points: Any
         properties: Any
         report: Any
-        _markers: "Markers"
+        _markers: Markers
     else:
         points: CollectionProperty(
             type=SplatPoint, name="Points", description="The clicked points", options={"SKIP_SAVE"}
@@ -68,6 +67,12 @@ class Clicks:
         """(n, 3), in the world."""
         return np.array([point.location for point in self.points], float).reshape(-1, 3)
 
+    def exactly(self, count: int) -> NDArray[np.float64]:
+        """The locations, which a script may have left out."""
+        if len(self.points) != count:
+            raise SplatError(f"It takes {count} in `points`, and has {len(self.points)}.")
+        return self.locations()
+
     def draw_points(self, layout: Any) -> None:
         column = layout.column(align=True)
         column.use_property_split = False
@@ -80,15 +85,13 @@ class Clicks:
         if context.area is None or context.area.type != "VIEW_3D":
             self.report({"ERROR"}, "Points can be clicked only in a 3D viewport.")
             return {"CANCELLED"}
-        self._markers = Markers(context, self.stride)
-        self._show(context)
+        self._markers = Markers(context, partial(_draw_points, self.stride), "CROSSHAIR")
+        self._show()
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
-        # Alt with a mouse button moves the view in several keymaps.
-        moves_view = event.type.startswith(NAVIGATION) or (event.alt and "MOUSE" in event.type)
-        if moves_view and event.type != "NUMPAD_ENTER":
+        if moves_view(event):
             return {"PASS_THROUGH"}
         if event.value != "PRESS":
             return {"RUNNING_MODAL"}
@@ -103,11 +106,12 @@ class Clicks:
         if confirmed or len(self.points) == self.most:
             self.cancel(context)
             return self.finish(context)
-        self._show(context)
+        self._show()
         return {"RUNNING_MODAL"}
 
     def cancel(self, _context: Any) -> None:
-        self._markers.close()
+        if hasattr(self, "_markers"):
+            self._markers.close()
 
     def _has_enough(self) -> bool:
         return len(self.points) >= self.least and len(self.points) % self.stride == 0
@@ -127,66 +131,18 @@ class Clicks:
                 if location is not None:
                     self.points.add().location = location
 
-    def _show(self, context: Any) -> None:
+    def _show(self) -> None:
         hints = [self.hint(len(self.points))]
         hints += ["Enter: Confirm"] * self._has_enough()
         hints += ["Backspace: Take Back"] * bool(self.points)
-        context.workspace.status_text_set("      ".join([*hints, "Esc: Cancel"]))
-        self._markers.show(self.locations().tolist())
+        self._markers.show(self.locations(), [*hints, "Esc: Cancel"])
 
 
-class Markers:
-    """All that shows while the user clicks: the points so far, and the mouse cursor."""
-
-    def __init__(self, context: Any, stride: int) -> None:
-        self._stride = stride
-        self._points: list[Any] = []
-        space: Any = bpy.types.SpaceView3D
-        self._handle = space.draw_handler_add(self._draw, (), "WINDOW", "POST_VIEW")
-        context.window.cursor_modal_set("CROSSHAIR")
-        _open.append(self)
-
-    def show(self, points: list[Any]) -> None:
-        self._points = points
-        for window in bpy.data.window_managers[0].windows:
-            for _, region in _views(window):
-                region.tag_redraw()
-
-    def close(self) -> None:
-        if self in _open:
-            _open.remove(self)
-            space: Any = bpy.types.SpaceView3D
-            space.draw_handler_remove(self._handle, "WINDOW")
-            self.show([])
-            for window in bpy.data.window_managers[0].windows:
-                window.cursor_modal_restore()
-                window.workspace.status_text_set(None)
-
-    def _draw(self) -> None:
-        points, stride = self._points, self._stride
-        preferences: Any = bpy.context.preferences
-        scale = preferences.system.ui_scale
-        gpu.state.depth_test_set("NONE")
-        line: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-        line.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        line.uniform_float("lineWidth", 2 * scale)
-        _draw(line, "LINES" if stride == 2 else "LINE_STRIP", points, COLORS[0])
-        dot: Any = gpu.shader.from_builtin("POINT_UNIFORM_COLOR")
-        gpu.state.point_size_set(13 * scale)
-        _draw(dot, "POINTS", points, OUTLINE)
-        gpu.state.point_size_set(9 * scale)
-        for first, color in enumerate(COLORS[:stride]):
-            _draw(dot, "POINTS", points[first::stride], color)
-        gpu.state.point_size_set(1)
-
-
-_open: list[Markers] = []
-
-
-def _draw(shader: Any, kind: Any, points: list[Any], color: tuple[float, ...]) -> None:
-    if len(points) > (kind != "POINTS"):
-        shader.uniform_float("color", color)
-        batch_for_shader(shader, kind, {"pos": points}).draw(shader)
+def _draw_points(stride: int, points: Floats) -> None:
+    draw_lines(points, COLORS[0], in_pairs=stride == 2)
+    draw_dots(points, (0, 0, 0), 13)
+    for first, color in enumerate(COLORS[:stride]):
+        draw_dots(points[first::stride], color, 9)
 
 
 def _views(window: Any) -> list[tuple[Any, Any]]:
@@ -194,12 +150,5 @@ def _views(window: Any) -> list[tuple[Any, Any]]:
     return [(area, region) for area in areas for region in area.regions if region.type == "WINDOW"]
 
 
-def _close_all() -> None:
-    for markers in _open[:]:
-        markers.close()
-
-
 def register(undo: ExitStack) -> None:
     add_classes(undo, SplatPoint)
-    # Blender drops the running operators of a class that is unregistered, without a word to them.
-    undo.callback(_close_all)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from ..cloud import Cloud
 from ..cloud.align import Survey
+from ..cloud.select import visible_sample
+from ..cloud.transform import transformed
 from ..errors import SplatError
 from . import storage
 from .editing import check_editable, move
@@ -31,6 +33,10 @@ class Scan:
     def shown(self) -> Cloud:
         """Graded, and with cropped splats transparent."""
         return self.recipe.applied(self.cloud, self.matrix)
+
+    def in_world(self, most: int) -> Cloud:
+        """An even sample of the splats that show."""
+        return transformed(visible_sample(self.shown(), most), self.matrix)
 
     def ungraded(self) -> "Scan":
         return replace(self, recipe=replace(self.recipe, grades=()))

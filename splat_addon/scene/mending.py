@@ -4,10 +4,12 @@ No handler tells of either. They are known by their effect on a few sampled spla
 their place in the world and all their other values, while their object's matrix changes.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import bpy
@@ -19,10 +21,20 @@ from ..cloud.transform import reshape
 from . import storage
 from .cache import cache
 from .changes import changes
-from .hooks import add_handler, follow_viewports, start_timer, stop_timer, updated_objects
+from .hooks import (
+    add_handler,
+    follow_viewports,
+    show_errors,
+    start_timer,
+    stop_timer,
+    updated_objects,
+)
+from .sources import data_settings
+from .styles import Style, style_of
 
 TOLERANCE = 1e-5
 """Of the largest coordinate: well above float32's rounding."""
+REJOIN = "Undo, and use Object > Splats > Join Scans."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +46,7 @@ class Pose:
     stamp: int
     count: int
     sample: Array
+    style: Style
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +100,7 @@ class Mender:
                 _carry_out(data, mends)
             sample = storage.sample(data, range(count)) if mends else cache.sample(data)
         world, basis = np.array(obj.matrix_world), np.array(obj.matrix_basis)
-        self._poses[obj.session_uid] = Pose(world, basis, stamp, count, sample)
+        self._poses[obj.session_uid] = Pose(world, basis, stamp, count, sample, style_of(obj))
 
     def _joined(self, obj: Any, last: Pose) -> Iterator[Mend]:
         """Join leaves the active object's points first, and deletes the other objects."""
@@ -106,6 +119,8 @@ def _applied(obj: Any, last: Pose) -> Iterator[Mend]:
     # A constraint upsets the first pair, and applying to the parent as well upsets the second.
     for before, after in (last.world, obj.matrix_world), (last.basis, obj.matrix_basis):
         if mend := _match(obj.data, 0, last, before, np.array(after)):
+            if data_settings(obj.data).is_sequence:
+                _warn(f"{obj.name} is a sequence, whose other frames are now out of place. Undo.")
             yield mend
             return
 
@@ -113,6 +128,8 @@ def _applied(obj: Any, last: Pose) -> Iterator[Mend]:
 def _moved_here(obj: Any, start: int, parts: list[Pose]) -> Iterator[Mend]:
     for part in parts:
         if mend := _match(obj.data, start, part, part.world, np.array(obj.matrix_world)):
+            if part.style != style_of(obj):
+                _warn(f"A scan that was joined to {obj.name} has lost its grade or crops. {REJOIN}")
             yield mend
 
 
@@ -143,6 +160,14 @@ def _carry_out(data: bpy.types.PointCloud, mends: list[Mend]) -> None:
     data.update_tag()
     # One that leaves its sample as it was would be due for ever.
     mends[:] = [mend for mend in mends if not mend.is_due(data)]
+
+
+def _warn(message: str) -> None:
+    """Of what cannot be mended. A handler may not open a pop-up, and a script has no window."""
+    if bpy.app.background:
+        print(f"Splats: {message}", file=sys.stderr)
+    else:
+        start_timer(partial(show_errors, [message]), 0)
 
 
 def _same(a: Array, b: Array) -> bool:

@@ -95,16 +95,17 @@ class Pick:
 
     def _may_meet(self, entry: Any, source: Source) -> bool:
         """Whether the ray comes within twice the radius of the ball round the splats."""
-        box, reach = entry.object.bound_box, source.claim.upload.reach
+        box, reach = entry.object.bound_box, source.reach
         inverse = entry.matrix_world.inverted_safe()
         least, greatest = Vector(box[0]), Vector(box[6])
         offset = (least + greatest) / 2 - inverse @ self._ray.origin
         aside = offset - offset.project(inverse.to_3x3() @ self._ray.direction)
-        return not aside.length > (greatest - least).length + reach
+        # An effect can take splats anywhere.
+        return bool(source.look.modifiers) or not aside.length > (greatest - least).length + reach
 
     def _collection(self, masked: Container[Any]) -> Collection:
         return Collection(
-            (source.claim.upload.data, Instance(matrix, replace(source.look, mask=owner in masked)))
+            (source.data, Instance(matrix, replace(source.look, mask=owner in masked)))
             for owner, copies in self._copies.items()
             for source, matrix in copies
         )

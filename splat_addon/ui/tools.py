@@ -7,10 +7,10 @@ from typing import Any
 
 import bpy
 
-from ..scene import storage
 from ..scene.editing import is_scan
 from ..scene.hooks import add_classes, add_menu_item
 from ..scene.proxies import proxy_of
+from ..scene.visibility import has_scans
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ SECTIONS: dict[str, list[Tool]] = {
         Tool("splat.blend_seam", "MOD_OPACITY"),
         Tool("splat.restore_seam", "LOOP_BACK"),
     ],
+    "Crop": [
+        Tool("splat.add_crop", "CUBE", "Add Crop Box", {"shape": "BOX"}),
+        Tool("splat.add_crop", "SPHERE", "Add Crop Sphere", {"shape": "SPHERE"}),
+        Tool("splat.use_crop", "EMPTY_DATA"),
+    ],
     "Clean": [Tool("splat.remove_floaters", "BRUSH_DATA"), *SELECTING],
     "Finish": [
         Tool("splat.join", "SELECT_EXTEND"),
@@ -64,10 +69,6 @@ def draw_tools(layout: Any, tools: list[Tool]) -> None:
         button = layout.operator(tool.operator, icon=tool.icon, text=tool.text)
         for name, value in tool.properties.items():
             setattr(button, name, value)
-
-
-def _has_scans() -> bool:
-    return any(map(storage.holds_splats, bpy.data.pointclouds))
 
 
 class SPLAT_MT_object(bpy.types.Menu):
@@ -91,7 +92,7 @@ class _Sidebar:
 
     @classmethod
     def poll(cls, _context: Any) -> bool:
-        return _has_scans()
+        return has_scans()
 
     def draw(self: Any, _context: Any) -> None:
         draw_tools(self.layout.column(align=True), SECTIONS[self.bl_label])
@@ -152,7 +153,7 @@ def _select_menu(menu: Any, context: Any) -> None:
 
 
 def _object_menu(menu: Any, _context: Any) -> None:
-    if _has_scans():
+    if has_scans():
         menu.layout.separator()
         menu.layout.menu(SPLAT_MT_object.__name__)
 

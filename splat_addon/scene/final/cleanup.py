@@ -7,7 +7,7 @@ import bpy
 from . import compositors, helpers, survey, wiring
 from .hider import hiders
 from .owned import Role, with_role
-from .setup import ADDED_DEPTH, SCENE, SPLATS, WORLD
+from .setup import ADDED_DEPTH, SCENE, SHADOWS, SPLATS, WORLD
 
 
 def has_additions() -> bool:
@@ -44,7 +44,7 @@ def _sweep_nodes(scans: dict[Any, list[Any]]) -> None:
 
 def _sweep_helpers() -> None:
     groups = with_role(bpy.data.node_groups, Role.GROUP)
-    needed = {group.get(key) for group in groups for key in (SPLATS, WORLD)}
+    needed = {group.get(key) for group in groups for key in (SPLATS, WORLD, SHADOWS)}
     shown = {window.scene for manager in bpy.data.window_managers for window in manager.windows}
     for helper in _local(bpy.data.scenes, Role.HELPER):
         if helper.objects or (helper in shown and helper not in needed):

@@ -11,6 +11,7 @@ from .nodes import Value, add_node, add_render_layers, constant
 from .occlusion import Cuts, Layer, Part, cuts_at, exact_cuts, split
 from .owned import Role, mark
 from .plan import Backdrop, Display, Plan
+from .shadows import darkened
 
 THROUGH = {"Image": "NodeSocketColor", "Alpha": "NodeSocketFloat"}
 PASSES = {
@@ -34,6 +35,7 @@ class Inputs:
     layer: str
     splats: Any
     world: Any
+    shadows: Any
 
 
 def new_group() -> Any:
@@ -61,6 +63,8 @@ def build(group: Any, plan: Plan, inputs: Inputs) -> None:
     ours = _read(group, inputs.splats)
     total = ours.pop("Image")
     ours[passes.TOTAL] = total
+    if plan.shadows:
+        ours = darkened(ours, _read(group, inputs.shadows))
     if plan.is_direct:
         results = {"Image": total, "Alpha": ours["Alpha"]}
     else:

@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 
 from ..visibility import first_layer
+from .nodes import follow
 from .owned import ROLE, Role, mark, with_role
 
 ENGINE = "SPLATS"
@@ -45,6 +46,13 @@ WORLD = {
     ),
     "eevee": ("motion_blur_steps", "motion_blur_max", "bokeh_max_size"),
     "cycles": ("device", "film_exposure", "pixel_filter_type", "filter_width", "shading_system"),
+}
+SAMPLING = {
+    "cycles": (
+        *("samples", "use_adaptive_sampling", "adaptive_threshold", "adaptive_min_samples"),
+        *("time_limit", "seed", "use_animated_seed", "transparent_max_bounces"),
+        *("use_denoising", "denoising_use_gpu"),
+    )
 }
 
 
@@ -101,7 +109,7 @@ def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
         helper.background_set = scene.background_set
         for collection in scene.collection.children:
             helper.collection.children.link(collection)
-        for obj in scene.collection.objects:
+        for obj in set(scene.collection.objects) - set(helper.collection.objects):
             helper.collection.objects.link(obj)
         _synchronise(helper)
         _mirror(helper.view_layers[0].layer_collection, view_layer.layer_collection)
@@ -122,6 +130,20 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
     _synchronise(helper)
 
 
+def show_lit(helper: Any, scene: Any, view_layer: Any, extra: list[Any]) -> None:
+    """All that the view layer holds, and these objects, for Cycles."""
+    show_splats(helper, scene, view_layer)
+    _copy(helper, scene, WORLD)
+    _copy(helper, scene, SAMPLING)
+    if scene.render.engine != "CYCLES":
+        helper.cycles.samples, helper.cycles.use_denoising = scene.eevee.taa_render_samples, False
+    helper.world = view_layer.world_override or scene.world
+    helper.view_layers[0].use_motion_blur = view_layer.use_motion_blur
+    for obj in extra:
+        helper.collection.objects.link(obj)
+    _synchronise(helper)
+
+
 def render_now(helper: Any, output: Any) -> None:
     """As the compositor would have it rendered, which it does not when only one layer is."""
     if helper.camera:
@@ -134,6 +156,9 @@ def rest(helper: Any) -> None:
     helper.view_layers[0].use = False
     helper.background_set = helper.world = None
     blind(helper)
+    helper.animation_data_clear()
+    for name in _users_numbers(helper):
+        del helper[name]
     for members in (helper.collection.children, helper.collection.objects):
         for member in list(members):
             members.unlink(member)
@@ -154,6 +179,38 @@ def _follow(helper: Any, scene: Any) -> None:
         if marker.camera:
             helper.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
     _copy(helper, scene, TIME)
+    _copy_views(helper, scene)
+
+
+def _copy_views(helper: Any, scene: Any) -> None:
+    _copy(helper, scene, {"render": ("use_multiview", "views_format")})
+    if not scene.render.use_multiview:
+        return
+    views = helper.render.views
+    for view in list(views)[2:]:  # the left and the right one cannot be removed
+        views.remove(view)
+    for view in scene.render.views:
+        ours = views.get(view.name) or views.new(view.name)
+        ours.use, ours.camera_suffix = view.use, view.camera_suffix
+    if scene.render.views_format == "MULTIVIEW":  # Blender looks their cameras up by name
+        for obj in scene.objects:
+            if obj.type == "CAMERA":
+                helper.collection.objects.link(obj)
+    _borrow_properties(helper, scene)
+
+
+def _borrow_properties(helper: Any, scene: Any) -> None:
+    """Drivers and shaders that read the active scene's custom properties find the helper's."""
+    for name in _users_numbers(scene):
+        helper[name] = scene[name]
+        if scene.animation_data:
+            path = f'["{bpy.utils.escape_identifier(name)}"]'
+            follow(helper.driver_add(path), scene, path)
+
+
+def _users_numbers(scene: Any) -> list[str]:
+    numbers = (name for name, value in scene.items() if isinstance(value, int | float))
+    return [name for name in numbers if not name.startswith("splats_")]
 
 
 def _copy(helper: Any, scene: Any, settings: Mapping[str, tuple[str, ...]]) -> None:

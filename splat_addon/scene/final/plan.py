@@ -7,6 +7,8 @@ from typing import Any
 
 import gpu
 
+from ..cameras import camera_for_view, is_panoramic
+from ..proxies import catchers
 from ..settings import scene_settings
 from . import survey
 from .darkroom import NEUTRAL, can_develop
@@ -56,6 +58,8 @@ class Plan:
     """The engine's depth pass is used. Else our own rough one must do."""
     exact: bool
     """The meshes are `plain` and sharp, so our engine cuts the splats at them by itself."""
+    shadows: bool
+    """A helper scene renders the shadows that meshes cast on the scans' proxies."""
 
     @property
     def needs_engine(self) -> bool:
@@ -86,6 +90,7 @@ def make_plan(
     objects = list(survey.rendered_objects(scene, view_layer))
     hiding = list(filter(survey.may_hide_splats, objects))
     meshes = bool(hiding)
+    panoramas = [x for x in cameras(scene) if is_panoramic(x, scene.render.engine)]
     backdrop: Backdrop | Color = Backdrop.CLEAR
     if not scene.render.film_transparent:
         # The film is the scene's: meshes in any view layer make it transparent for all.
@@ -93,7 +98,9 @@ def make_plan(
         textured = (
             Backdrop.RENDERED if any(map(survey.may_hide_splats, others)) else Backdrop.PICTURE
         )
-        backdrop = flat_color(scene, view_layer) or textured
+        # Round a fisheye's circle there is no world.
+        flat = not any(map(_is_fisheye, panoramas)) and flat_color(scene, view_layer)
+        backdrop = flat or textured
     blurred = meshes and (
         has_motion_blur(scene, view_layer)
         or any(has_depth_of_field(scene, camera) for camera in cameras(scene))
@@ -104,8 +111,7 @@ def make_plan(
         if obj.type != "MESH" or obj.modifiers
     )
     fog = meshes and has_fog(scene, view_layer)
-    flat = all(getattr(camera.data, "type", None) != "PANO" for camera in cameras(scene))
-    exact = meshes and flat and not (blurred or fog) and are_plain(hiding, scene, view_layer)
+    exact = meshes and not (blurred or fog or panoramas) and are_plain(hiding, scene, view_layer)
     return Plan(
         meshes,
         backdrop,
@@ -118,12 +124,14 @@ def make_plan(
         spotty=meshes and scene.render.engine == "CYCLES",
         engine_depth=meshes and not exact and _has_depth_pass(scene.render.engine),
         exact=exact,
+        shadows=meshes and bool(catchers(scene, view_layer)),
     )
 
 
 def cameras(scene: Any) -> list[Any]:
     found = [scene.camera, *(marker.camera for marker in scene.timeline_markers)]
-    return [camera for camera in found if camera is not None]
+    views = [view.name for view in scene.render.views]
+    return list({camera_for_view(scene, x, view) for x in found if x for view in views})
 
 
 def has_motion_blur(scene: Any, view_layer: Any) -> bool:
@@ -137,7 +145,12 @@ def has_motion_blur(scene: Any, view_layer: Any) -> bool:
 
 def has_depth_of_field(scene: Any, camera: Any) -> bool:
     allowed = scene.render.engine != "BLENDER_WORKBENCH" or scene.display.shading.use_dof
+    allowed &= scene.render.engine == "CYCLES" or not is_panoramic(camera, scene.render.engine)
     return bool(allowed and camera.type == "CAMERA" and camera.data.dof.use_dof)
+
+
+def _is_fisheye(camera: Any) -> bool:
+    return bool(camera.data.panorama_type != "EQUIRECTANGULAR")
 
 
 def _has_depth_pass(engine: str) -> bool:

@@ -1,13 +1,15 @@
 """Makes a scene ready for one render, and puts back what that borrowed."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import bpy
 
 from ..hooks import has_foreign_handlers
-from . import compositors, group, helpers, multilayer, notices, passes, survey, wiring
+from . import compositors, group, helpers, multilayer, notices, passes, shadows, survey, wiring
 from .hider import hide_points
 from .loans import lend, repay
 from .nodes import add_render_layers
@@ -17,6 +19,7 @@ from .request import Request
 
 # Custom properties, saved in .blend files: a group's scenes, and a mark on a view layer.
 SCENE, SPLATS, WORLD = "splats_scene", "splats_helper", "splats_world"
+SHADOWS = "splats_shadows"
 ADDED_DEPTH = "splats_added_depth"
 
 
@@ -124,6 +127,7 @@ def settle(output: Any) -> None:
         if job.output == output if job else helper.camera or helper.view_layers[0].use:
             helpers.rest(helper)
             jobs.pop(helper.session_uid, None)
+    shadows.remove_twins()
     roots = compositors.trees(output)
     repay(output)
     if merger := mergers.pop(output.session_uid, None):
@@ -169,7 +173,7 @@ def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Wired]) -> Any:
 
 def _build(ours: Any, job: Job) -> None:
     plan, view_layer = job.plan, job.view_layer
-    for key in [SPLATS] + [WORLD] * (plan.backdrop is Backdrop.RENDERED):
+    for key in [SPLATS] + [WORLD] * (plan.backdrop is Backdrop.RENDERED) + [SHADOWS] * plan.shadows:
         if not has_role(ours.get(key), Role.HELPER):
             ours[key] = helpers.new_helper()
             built.pop(ours.session_uid, None)
@@ -179,15 +183,20 @@ def _build(ours: Any, job: Job) -> None:
     purpose = plan, job.viewer.session_uid, view_layer.name, job.scene.render.engine
     if built.get(ours.session_uid) != purpose:
         helpers.offer_passes(ours[SPLATS], passes.extra_passes(plan))
-        inputs = group.Inputs(job.viewer, job.scene, view_layer.name, ours[SPLATS], ours.get(WORLD))
+        if plan.shadows:
+            shadows.offer_pass(ours[SHADOWS])
+        scenes = map(ours.get, (SPLATS, WORLD, SHADOWS))
+        inputs = group.Inputs(job.viewer, job.scene, view_layer.name, *scenes)
         group.build(ours, plan, inputs)
         built[ours.session_uid] = purpose
 
 
 def _start_helpers(ours: Any, job: Job, root: Any) -> None:
-    shows = {SPLATS: helpers.show_splats}
+    shows: dict[str, Callable[..., None]] = {SPLATS: helpers.show_splats}
     if job.plan.backdrop is Backdrop.RENDERED:
         shows[WORLD] = helpers.show_world
+    if job.plan.shadows:
+        shows[SHADOWS] = partial(shadows.show, job.output)
     for key, show in shows.items():
         jobs[ours[key].session_uid] = job
         show(ours[key], job.scene, job.view_layer)

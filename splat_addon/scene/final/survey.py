@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..proxies import is_proxy
 from ..settings import object_settings, scene_settings
 from .owned import Role, has_role
 
@@ -49,6 +50,8 @@ def may_hide_splats(obj: Any) -> bool:
     """Whether Blender's engine may have something of this object to show."""
     if obj.type == "LIGHT":
         return bool(obj.visible_camera)
+    if is_proxy(obj) and not obj.show_instancer_for_render:
+        return False
     if any(map(_is_users, obj.modifiers)):
         return True
     return obj.type not in UNSEEN and not object_settings(obj).enabled

@@ -1,0 +1,137 @@
+"""The 3D cursor, the orbit pivot, the focus and Frame Selected, for scans.
+
+Blender's own keys for these come here first, and go on to Blender where there is no scan.
+"""
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import EnumProperty
+from mathutils import Vector
+
+from ..errors import SplatError
+from ..scene.aiming import focus_on, frame, orbit_round
+from ..scene.editing import selected_scans
+from ..scene.hooks import add_classes, add_key, add_menu_item
+from ..scene.picking import pick_at
+from .clicks import Clicks
+from .keys import is_bound
+from .tool import attempt
+
+if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import OperatorReturnItems
+
+TARGETS = [
+    ("CURSOR", "3D Cursor", "Put the 3D cursor on a point that you click on a scan"),
+    ("PIVOT", "Orbit Pivot", "Orbit round a point that you click on a scan"),
+    ("FOCUS", "Camera Focus", "Turn depth of field on, and focus on a point that you click"),
+]
+FRAME_KEYS = ("NUMPAD_PERIOD", "F")
+"""Of Frame Selected, in the keymaps that Blender ships."""
+BLENDERS = {"view3d.cursor3d": "CURSOR", "view3d.view_center_pick": "PIVOT"}
+
+
+class SPLAT_OT_place(Clicks, bpy.types.Operator):
+    bl_idname = "splat.place"
+    bl_label = "Place on Scan"
+    bl_options = {"REGISTER", "UNDO"}
+
+    if TYPE_CHECKING:
+        target: str
+    else:
+        target: EnumProperty(name="Target", description="What goes to the point", items=TARGETS)
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return next(text for key, _, text in TARGETS if key == properties.target)
+
+    def hint(self, index: int) -> str:
+        return "Click on a scan"
+
+    def execute(self, context: Any) -> "set[OperatorReturnItems]":
+        return attempt(self, lambda: _place(context, self.target, Vector(self.exactly(1)[0])))
+
+    def draw(self, _context: Any) -> None:
+        self.draw_points(self.layout)
+
+
+class SPLAT_OT_place_at_mouse(bpy.types.Operator):
+    """Put the 3D cursor or the orbit pivot on the scan under the mouse"""
+
+    bl_idname = "splat.place_at_mouse"
+    bl_label = "Place on Scan at Mouse"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.region_data and bpy.data.pointclouds)
+
+    def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
+        target = next((x for name, x in BLENDERS.items() if is_bound(context, event, name)), None)
+        if target is None or (target == "PIVOT" and _flies_camera(context)):
+            return {"PASS_THROUGH"}
+        try:
+            point = pick_at(context, event.mouse_region_x, event.mouse_region_y).location()
+        except SplatError:  # the viewport reports why it cannot draw
+            point = None
+        if point is None:
+            return {"PASS_THROUGH"}
+        _place(context, target, point)
+        return {"FINISHED"}
+
+
+class SPLAT_OT_view_selected(bpy.types.Operator):
+    """Frame the selection, with only the bulk of each scan and not its stray splats"""
+
+    bl_idname = "splat.view_selected"
+    bl_label = "Frame Selected Scans"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        in_view = context.area and context.area.type == "VIEW_3D" and context.mode == "OBJECT"
+        return bool(in_view and selected_scans(context) and not _flies_camera(context))
+
+    def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
+        is_ours = event.type not in FRAME_KEYS or is_bound(context, event, "view3d.view_selected")
+        return self.execute(context) if is_ours else {"PASS_THROUGH"}
+
+    def execute(self, context: Any) -> "set[OperatorReturnItems]":
+        region = context.region if context.region_data else context.area.regions[-1]
+        where = context.evaluated_depsgraph_get(), context.space_data, region
+        return attempt(self, lambda: frame(context.selected_objects, *where))
+
+
+def _place(context: Any, target: str, point: Vector) -> None:
+    space = context.space_data if getattr(context.area, "type", None) == "VIEW_3D" else None
+    if target == "CURSOR":
+        context.scene.cursor.location = point
+    elif target == "FOCUS":
+        focus_on(space.camera if space and space.use_local_camera else context.scene.camera, point)
+    elif space:
+        orbit_round(context.region_data or space.region_3d, point)
+    else:
+        raise SplatError("Only a 3D viewport has an orbit pivot.")
+
+
+def _flies_camera(context: Any) -> bool:
+    space = context.space_data
+    return bool(space.lock_camera and space.region_3d.view_perspective == "CAMERA")
+
+
+def _view_menu(menu: Any, context: Any) -> None:
+    if bpy.data.pointclouds:
+        column = menu.layout.column()
+        column.operator_context = "EXEC_REGION_WIN"
+        column.operator(SPLAT_OT_view_selected.bl_idname)
+
+
+def register(undo: ExitStack) -> None:
+    add_classes(undo, SPLAT_OT_place, SPLAT_OT_place_at_mouse, SPLAT_OT_view_selected)
+    add_menu_item(undo, bpy.types.VIEW3D_MT_view, _view_menu)
+    for key in FRAME_KEYS:
+        add_key(undo, SPLAT_OT_view_selected.bl_idname, key, "PRESS")
+    for value in ("PRESS", "CLICK"):
+        add_key(undo, SPLAT_OT_place_at_mouse.bl_idname, "RIGHTMOUSE", value, shift=True)
+        add_key(undo, SPLAT_OT_place_at_mouse.bl_idname, "LEFTMOUSE", value)
+    add_key(undo, SPLAT_OT_place_at_mouse.bl_idname, "MIDDLEMOUSE", "CLICK", alt=True)

@@ -1,0 +1,124 @@
+"""Empties as crops: adds them, and reads them from the depsgraph."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import product
+from secrets import randbits
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+from numpy.typing import ArrayLike
+
+from ..cloud.crop import Crop, bulk_box
+from . import attributes, storage
+from .editing import check_editable, link_beside
+from .hooks import follow_viewports, updated_objects
+from .settings import object_settings
+from .settings.crops import SplatCrop
+
+AROUND_BULK = 1.15
+"""So that a new crop does not shave the sides off an object that was scanned alone."""
+WITHIN_BULK = 0.4
+"""A hole as large as the scan would leave nothing to see."""
+
+
+def add_crop(
+    scans: Sequence[Any],
+    matrix: ArrayLike | None = None,
+    sphere: bool = False,
+    keeps_inside: bool = True,
+    softness: float = 0.0,
+) -> Any:
+    """A new empty that crops all these scans, as a child of the first.
+
+    `matrix` places the cube from −1 to 1, or the unit sphere, in the world. By default it fits
+    the scans' bulk.
+    """
+    check_editable(*scans)
+    if matrix is None:
+        middle, halves = world_bulk(scans)
+        sides = np.full(3, halves.max()) if sphere else halves
+        sides *= AROUND_BULK if keeps_inside else WITHIN_BULK
+        matrix = Matrix.LocRotScale(middle.tolist(), None, sides.tolist())
+    shape: Any = bpy.data.objects.new("Crop", None)
+    shape.empty_display_type = "SPHERE" if sphere else "CUBE"
+    shape.show_in_front = True
+    shape.parent, shape.matrix_parent_inverse = scans[0], scans[0].matrix_world.inverted_safe()
+    shape.matrix_basis = Matrix(np.asarray(matrix).tolist())
+    object_settings(shape).crop_id = randbits(30) + 1
+    link_beside(scans[0], shape)
+    use_crops(scans, [shape], keeps_inside, softness)
+    return shape
+
+
+def use_crops(
+    scans: Sequence[Any], shapes: Sequence[Any], keeps_inside: bool = True, softness: float = 0.0
+) -> None:
+    """Lets each empty crop each scan that it does not crop already."""
+    check_editable(*scans)
+    for scan, shape in product(scans, shapes):
+        crops = object_settings(scan).crops
+        if all(each.object != shape for each in crops):
+            entry = crops.add()
+            entry.keep, entry.softness = "INSIDE" if keeps_inside else "OUTSIDE", softness
+            entry.object = shape
+
+
+def entries_of(shape: Any) -> list[Any]:
+    """Those that point to an empty. The `id_data` of each is its scan."""
+    if shape.type != "EMPTY" or shape.users < 2:
+        return []
+    # An object with crops has their driver.
+    scans = (obj for obj in bpy.data.objects if obj.animation_data)
+    return [each for obj in scans for each in object_settings(obj).crops if each.object == shape]
+
+
+def crops_of(obj: Any, depsgraph: Any, scan_matrix: Any = None) -> tuple[Crop, ...]:
+    """An evaluated object's, for splats that `scan_matrix` places, or that are in the world."""
+    return tuple(
+        _crop(entry, entry.object.original.evaluated_get(depsgraph), scan_matrix)
+        for entry in object_settings(obj).crops
+        if entry.enabled and entry.exists
+    )
+
+
+def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:
+    """`bulk_box` of the scans together, along the world's axes."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    points = [np.empty((0, 3))]
+    for scan in (scan.evaluated_get(depsgraph) for scan in scans):
+        if storage.holds_splats(scan.data):
+            positions, matrix = attributes.read(scan.data, storage.POSITION), scan.matrix_world
+            sample = positions[:: len(positions) // 50_000 + 1]
+            points.append(sample @ np.array(matrix.to_3x3()).T + matrix.translation)
+        else:
+            points.append(np.array([scan.matrix_world.translation]))
+    return bulk_box(np.concatenate(points))
+
+
+def _crop(entry: SplatCrop, shape: Any, scan_matrix: Any) -> Crop:
+    matrix = shape.matrix_world @ Matrix.Scale(shape.empty_display_size, 4)
+    sphere = shape.empty_display_type == "SPHERE"
+    return Crop.placed(matrix, sphere, entry.keep == "INSIDE", entry.softness, scan_matrix)
+
+
+def _adopt_duplicates(depsgraph: Any) -> None:
+    """A copy of a crop crops as the original does. It is known by having the original's id."""
+    for shape in updated_objects(depsgraph):
+        if shape.type != "EMPTY" or not shape.parent or not shape.is_editable:
+            continue
+        siblings = [each.object for each in object_settings(shape.parent).crops if each.object]
+        if not siblings or shape in siblings or not (number := object_settings(shape).crop_id):
+            continue
+        for original in (each for each in siblings if object_settings(each).crop_id == number):
+            object_settings(shape).crop_id = randbits(30) + 1
+            found = [(x.id_data, x.keep == "INSIDE", x.softness) for x in entries_of(original)]
+            for scan, keeps_inside, softness in found:
+                if scan.is_editable:
+                    use_crops([scan], [shape], keeps_inside, softness)
+
+
+def register(undo: ExitStack) -> None:
+    follow_viewports(undo, _adopt_duplicates)

@@ -1,0 +1,41 @@
+"""A mesh in a closed, scanned room casts its shadow on the floor."""
+
+import bpy
+import numpy as np
+import pytest
+import stills
+from rooms import room
+
+from splat_addon.bench.stage import add_camera
+from splat_addon.render import Camera
+from splat_addon.scene.importing import select_only
+
+CAMERA = Camera.look_at((0, -2, 2), (0, 0, 0), (0, 0, 1), 30, stills.SIZE)
+
+
+def pixel(point):
+    x, y, z = np.array(CAMERA.axes) @ np.subtract(point, CAMERA.eye)
+    return tuple((np.array(CAMERA.focal) * (x / z, y / z) + CAMERA.center).astype(int)[::-1])
+
+
+@pytest.mark.parametrize("blurred", [False, True])
+def test_only_the_shadow_changes(scene, blurred):
+    stills.stage(scene, stills.CYCLES)
+    scene.camera, scene.cycles.samples = add_camera(scene, CAMERA), 4
+    scene.render.use_motion_blur = blurred
+    scan = stills.add_upright(room(0.15))
+    bpy.ops.mesh.primitive_cube_add(size=0.6, location=(-0.5, 0, 0.3))
+    bpy.ops.object.light_add(type="SUN", rotation=(0, np.radians(-60), 0))
+    before, names = stills.shoot(), set(bpy.data.objects.keys())
+    select_only(bpy.context, [scan])
+    bpy.ops.splat.add_proxy(resolution=32)
+    after = stills.shoot()
+    assert before[pixel((0.4, 0, 0))][0] > 0.6
+    assert after[pixel((0.4, 0, 0))][0] < 0.05
+    changed = abs(after - before).max(axis=2) > 0.01
+    (top, left), (bottom, right) = pixel((-0.3, 0.5, 0)), pixel((1, -0.5, 0))
+    changed[top : bottom + 1, left : right + 1] = False
+    assert not changed.any()
+    assert set(bpy.data.objects.keys()) - names == {"Scan Proxy"}
+    scan.children[0].hide_render = True
+    assert np.array_equal(stills.shoot(), before)

@@ -17,7 +17,7 @@ from ..cloud.tree import build_tree
 from ..render import Collection, Instance, Look, Renderer, SplatData
 from ..render.detail import Cutter, plant
 from ..render.devices.choose import open_device
-from . import lenses, options
+from . import edits, effects, lenses, options
 from .pictures import check_output, save_picture
 
 if TYPE_CHECKING:
@@ -64,20 +64,25 @@ def add_parser(subparsers: "Subparsers") -> None:
     options.add_camera_options(parser)
     lenses.add_lens_options(parser)
     options.add_drawing_options(parser, device="auto")
+    edits.add_options(parser)
+    effects.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     check_output(args.output, args.transparent)
     lenses.check_lens(args)
-    scans = [_read(path, args.level) for path in args.files]
+    edited, looks = edits.editor(args), effects.Effects(args)
+    scans = [
+        (edited(x), sky and edited(sky)) for x, sky in (_read(p, args.level) for p in args.files)
+    ]
     positions = np.concatenate([scan.positions + np.array(scan.offset) for scan, _ in scans])
+    edits.check_left(len(positions))
     shot = options.shot_from(args, positions, inside=bool(args.panorama))
 
     device = open_device(args.device)
-    clouds = {SplatData(device, x): x for pair in scans for x in pair if x is not None}
-    collection = Collection(
-        (data, _instance(cloud, args.antialiased)) for data, cloud in clouds.items()
-    )
+    clouds = {SplatData(device, x): x for pair in scans for x in pair if x}
+    pairs = [(data, _instance(cloud, args.antialiased)) for data, cloud in clouds.items()]
+    collection = Collection(looks.dress(device, pairs, positions, shot))
     cutter, budget = Cutter(device), args.budget or collection.count
     for data in cutter.missing(collection) if budget < collection.count else ():
         plant(device, data, build_tree(clouds[data]))
@@ -88,6 +93,7 @@ def run(args: argparse.Namespace) -> None:
     with ThreadPoolExecutor(WRITERS) as writers:
         writing: deque[Future[None]] = deque()
         for frame in range(frames):
+            looks.go_to(frame)
             eyes = lenses.cameras(args, shot, 360 * frame / frames)
             shown = cutter.cut(collection, eyes[0], budget)
             pictures = [view.draw(shown, eye, settings).color.read() for eye in eyes]

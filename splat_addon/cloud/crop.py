@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .cloud import Cloud, Floats
+from .quaternions import Array
 from .rows import take
 from .threads import in_parallel, slabs
 
+STRAY_SHARE = 0.02
+"""Of a scan, beyond each side of its bulk."""
 HARDEST = 1e9
 """The steepness of an edge with no softness."""
 NOWHERE = ((0.0, 0.0, 0.0, 2.0),) * 3
@@ -44,14 +47,13 @@ class Crop:
         """
         rows = np.asarray(matrix, float)
         sides = np.linalg.norm(rows[:3, :3], axis=0)
-        if not abs(np.linalg.det(rows)) > 1e-9 * sides.prod():
+        if not (np.isfinite(rows).all() and abs(np.linalg.det(rows)) > 1e-9 * sides.prod()):
             return cls(NOWHERE, (HARDEST,) * 3, sphere, keeps_inside)
         inverse = np.linalg.solve(rows, np.eye(4) if scan_matrix is None else np.array(scan_matrix))
         # A box's edge is equally wide on all sides.
         widths = softness * (np.ones(3) if sphere else sides.min() / sides)
         steepness = 1 / np.maximum(widths, 1 / HARDEST)
-        unit_from_scan = tuple(map(tuple, inverse[:3].tolist()))
-        return cls(unit_from_scan, tuple(steepness.tolist()), sphere, keeps_inside)
+        return cls(_rows(inverse[:3]), tuple(steepness.tolist()), sphere, keeps_inside)
 
     def covers(self, positions: Floats) -> Floats:
         """(n,) 1 inside the shape and 0 outside."""
@@ -64,6 +66,12 @@ class Crop:
         depth = depth.clip(0, 1)
         smooth: Floats = depth * depth * (3 - 2 * depth)
         return smooth
+
+
+def seen_from(crops: Sequence[Crop], scan_matrix: ArrayLike) -> list[Crop]:
+    """Crops that were placed in the world, in the space of a scan that this matrix places."""
+    matrix = np.asarray(scan_matrix, float)
+    return [replace(crop, unit_from_scan=_rows(crop.unit_from_scan @ matrix)) for crop in crops]
 
 
 def kept_shares(positions: Floats, crops: Sequence[Crop]) -> Floats:
@@ -96,3 +104,18 @@ def cropped(cloud: Cloud, crops: Sequence[Crop]) -> Cloud:
 
 def without_transparent(cloud: Cloud) -> Cloud:
     return take(cloud, np.flatnonzero(cloud.opacities > 0))
+
+
+def bulk_box(positions: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The middle and the half sides, all above 0, of a box round most of the (n, 3) points."""
+    sample = positions[:: len(positions) // 50_000 + 1]
+    sample = sample[np.isfinite(sample).all(axis=1)].astype(float)
+    if not len(sample):
+        return np.zeros(3), np.ones(3)
+    low, high = np.quantile(sample, [STRAY_SHARE, 1 - STRAY_SHARE], axis=0)
+    halves = (high - low) / 2
+    return low + halves, np.maximum(halves, halves.max() / 20 or 1)
+
+
+def _rows(matrix: Array) -> tuple[Row, ...]:
+    return tuple(map(tuple, matrix.tolist()))

@@ -63,6 +63,13 @@ class Grade:
 
 
 NEUTRAL = Grade()
+LIMITS = {
+    **dict.fromkeys(("exposure", "temperature", "tint"), (-16, 16)),
+    **dict.fromkeys(("saturation", "contrast"), (0, 16)),
+    "opacity": (0, 1),
+    "size": (0, 100),
+}
+"""The least and the most of each setting."""
 
 
 def graded(cloud: Cloud, grade: Grade) -> Cloud:

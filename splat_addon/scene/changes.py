@@ -2,11 +2,19 @@
 
 from contextlib import ExitStack
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
 from .hooks import add_handler, follow_viewports, has_foreign_handlers
+
+
+class Reliance(NamedTuple):
+    """What an object's look depends on, beyond what the depsgraph reports for that object."""
+
+    name: str
+    objects: frozenset[int]
+    frame: float | None
 
 
 class Changes:
@@ -24,6 +32,7 @@ class Changes:
         self._objects: dict[int, tuple[int, str]] = {}
         self._geometry: dict[int, int] = {}
         self._followed: set[int] = set()
+        self._reliances: dict[int, Reliance] = {}
 
     def geometry(self, block: bpy.types.ID) -> int:
         """The stamp of the last change that may have touched an object's or its data's geometry."""
@@ -32,6 +41,19 @@ class Changes:
     def touch(self, block: bpy.types.ID) -> None:
         """Notes a change to geometry that a render may see before any viewport does."""
         self._geometry[block.session_uid] = next(self._stamps)
+
+    def restyle(self) -> None:
+        """Notes a change that only a new walk over the scene takes in."""
+        self.scene = self._layout = next(self._stamps)
+        self._objects, self._reliances = {}, {}
+
+    def rely(self, obj: Any, others: list[Any], frame: float | None) -> None:
+        """Until the next walk, `obj` changes with these objects, and when this frame is left."""
+        uids = frozenset(other.original.session_uid for other in others)
+        if uids or frame is not None:
+            self._reliances[obj.session_uid] = Reliance(obj.name, uids, frame)
+        else:
+            self._reliances.pop(obj.session_uid, None)
 
     def objects_since(self, stamp: int) -> dict[int, str] | None:
         """The uids and names of the objects changed since, unless a scene or collection was too."""
@@ -60,14 +82,21 @@ class Changes:
             if isinstance(block, bpy.types.Object):
                 self._objects[block.session_uid] = stamp, block.name
             elif isinstance(block, bpy.types.Scene | bpy.types.Collection):
-                self._layout, self._objects = stamp, {}
+                self._layout, self._objects, self._reliances = stamp, {}, {}
             if update.is_updated_geometry:
                 self._geometry[block.session_uid] = stamp
+        self._note_reliances(depsgraph.scene, stamp)
         self._followed = {
             data.session_uid
             for data in bpy.data.pointclouds
             if data.evaluated_get(depsgraph).is_evaluated
         }
+
+    def _note_reliances(self, scene: Any, stamp: int) -> None:
+        for uid, (name, others, frame) in self._reliances.items():
+            moved = any(self._objects.get(other, (0,))[0] == stamp for other in others)
+            if moved or frame not in (None, scene.frame_current_final):
+                self.scene, self._objects[uid] = stamp, (stamp, name)
 
 
 changes = Changes()

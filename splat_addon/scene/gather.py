@@ -2,32 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import bpy
 
-from ..render import Collection, Instance, Look, Settings, SplatData
+from ..render import Blank, Collection, Instance, Look, Settings, SplatData
 from . import handover, storage
+from .attached import forget_closed_viewports
 from .cache import Claim, cache, source_key
 from .changes import changes
-from .settings import object_settings, scene_settings
-from .visibility import is_holdout, is_indirect, visible_instances
+from .edit_mode import viewport_key
+from .settings import camera_settings, object_settings, overrides, scene_settings
+from .styling import Source, Stylist, view_modifiers
+from .visibility import is_indirect, visible_instances
+
+__all__ = ["KEEPS_SPLATS", "Gatherer", "Name", "Source", "draws_splats", "render_settings"]
 
 KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
 
+AS_THEY_ARE = (
+    *("sorter", "rasterizer", "projection", "order"),
+    *("max_deviation", "least_alpha", "falloff", "sh_degree"),
+)
+"""The scene's settings that are the renderer's by the same name."""
+
 type Name = tuple[int, int, int]
 """Of a geometry within one walk: the uids of its owner and its object, and if it is an
 instance, its address."""
-
-
-@dataclass(frozen=True)
-class Source:
-    """What all instances of one geometry, under one visible object, have in common."""
-
-    claim: Claim
-    look: Look
 
 
 class Gatherer:
@@ -36,7 +38,7 @@ class Gatherer:
     def __init__(self, device: Any) -> None:
         self._device = device
         self._instances: dict[Hashable, Instance] = {}
-        self._pairs: list[tuple[SplatData, Instance]] = []
+        self._pairs: list[tuple[SplatData | Blank, Instance]] = []
         self._collection = Collection([])
 
     def collection(
@@ -66,16 +68,16 @@ class Gatherer:
         shown: defaultdict[int, list[Claim]] = defaultdict(list)
         ordinals: defaultdict[Hashable, int] = defaultdict(int)
         instances: dict[Hashable, Instance] = {}
-        pairs, scene = [], scene or depsgraph.scene
+        pairs, stylist = [], Stylist(depsgraph, scene or depsgraph.scene, space)
         for entry, obj, owner in visible_instances(depsgraph, space):
             uid = obj.original.session_uid
             address = obj.data.as_pointer() if entry.is_instance else 0
             name = owner.original.session_uid, uid, address
             if name not in sources:
-                sources[name] = self._source(depsgraph, scene, obj, owner)
+                sources[name] = self._source(stylist, obj, owner)
                 shown[uid].extend([found.claim] if (found := sources[name]) else [])
             if source := sources[name]:
-                data = source.claim.upload.data
+                data = source.data
                 family = name[0], uid, id(data)
                 ordinals[family] += 1
                 key = family, ordinals[family]
@@ -88,13 +90,15 @@ class Gatherer:
         if pairs != self._pairs:
             self._pairs, self._collection = pairs, Collection(pairs)
 
-    def follow(self, depsgraph: bpy.types.Depsgraph, obj: Any) -> Source | None:
+    def follow(
+        self, depsgraph: bpy.types.Depsgraph, obj: Any, space: bpy.types.SpaceView3D | None = None
+    ) -> Source | None:
         """Updates a scan that has no instances. None if it has changed too much for that."""
-        source = self._source(depsgraph, depsgraph.scene, obj, obj)
+        source = self._source(Stylist(depsgraph, depsgraph.scene, space), obj, obj)
         if source is None:
             return None
         uid = obj.original.session_uid
-        instance = self._instances.get(((uid, uid, id(source.claim.upload.data)), 1))
+        instance = self._instances.get(((uid, uid, id(source.data)), 1))
         if instance is None:
             return None
         cache.hold(uid, [source.claim])
@@ -108,23 +112,14 @@ class Gatherer:
         instance.place(matrix, look)
         return instance
 
-    def _source(self, depsgraph: Any, scene: Any, obj: Any, owner: Any) -> Source | None:
+    def _source(self, stylist: Stylist, obj: Any, owner: Any) -> Source | None:
+        depsgraph = stylist.depsgraph
         if not draws_splats(obj, depsgraph.mode):
             return None
-        rendering = depsgraph.mode == "RENDER"
-        if rendering and scene.render.engine == "CYCLES" and is_indirect(owner, depsgraph):
+        is_traced = depsgraph.mode == "RENDER" and stylist.scene.render.engine == "CYCLES"
+        if is_traced and is_indirect(owner, depsgraph):
             return None
-        claim = cache.fetch(self._device, obj.data, _key(depsgraph, obj))
-        # An instance's object is a temporary copy: settings first made on it would never be freed.
-        settings = object_settings(obj.original.evaluated_get(depsgraph))
-        if rendering:
-            mask = settings.mask or object_settings(owner).mask
-            holdout = obj.is_holdout or is_holdout(owner, depsgraph)
-        else:
-            # The viewport outlines its mask.
-            mask, holdout = owner.original.select_get(view_layer=depsgraph.view_layer), False
-        look = Look(settings.sh_degree, settings.opacity, settings.antialiased, mask, holdout)
-        return Source(claim, look)
+        return stylist.source(obj, owner, cache.fetch(self._device, obj.data, _key(depsgraph, obj)))
 
 
 def draws_splats(obj: Any, mode: str = "RENDER") -> bool:
@@ -142,9 +137,17 @@ def draws_splats(obj: Any, mode: str = "RENDER") -> bool:
     )
 
 
-def render_settings(scene: Any, passes: bool = False) -> Settings:
+def render_settings(
+    scene: Any, passes: bool = False, camera: Any = None, space: Any = None
+) -> Settings:
+    """The scene's, under those of the camera object that is looked through, and of the viewport."""
     settings = scene_settings(scene)
-    return Settings(settings.sorter, settings.rasterizer, int(settings.key_bits), passes)
+    values = {name: getattr(settings, name) for name in (*AS_THEY_ARE, *overrides.NAMES)}
+    if camera is not None and camera.type == "CAMERA":
+        values |= camera_settings(camera.data).overrides
+    forget_closed_viewports()
+    modifiers = view_modifiers(scene, space)
+    return Settings(key_bits=int(settings.key_bits), passes=passes, modifiers=modifiers, **values)
 
 
 def _key(depsgraph: bpy.types.Depsgraph, obj: Any) -> Hashable | None:
@@ -152,8 +155,9 @@ def _key(depsgraph: bpy.types.Depsgraph, obj: Any) -> Hashable | None:
     original = obj.original
     rendering = depsgraph.mode == "RENDER"
     if isinstance(original.data, bpy.types.PointCloud) and not _is_modified(obj, rendering):
-        trusted = not rendering or changes.is_followed(original.data)
-        return source_key(original.data) if trusted else None
+        if not rendering:
+            return viewport_key(obj)
+        return source_key(original.data) if changes.is_followed(original.data) else None
     if rendering:
         return None
     return "result", original.session_uid, changes.geometry(original), obj.data.as_pointer()

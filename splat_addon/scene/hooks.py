@@ -73,6 +73,13 @@ def has_foreign_handlers(*lists: list[Any]) -> bool:
     return not all(module.startswith(package) for module in modules)
 
 
+def redraw_viewports(*other_editors: str) -> None:
+    for window in bpy.data.window_managers[0].windows:
+        for area in window.screen.areas:
+            if area.type in ("VIEW_3D", *other_editors):
+                area.tag_redraw()
+
+
 def show_errors(messages: list[str]) -> None:
     def draw(menu: Any, _context: Any) -> None:
         for message in messages:

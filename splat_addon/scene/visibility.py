@@ -1,9 +1,12 @@
 """Which of a depsgraph's instances are to be seen."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import bpy
+
+from .storage import holds_splats
 
 TYPE_FILTERS = {
     "MESH": "show_object_viewport_mesh",
@@ -39,6 +42,34 @@ def visible_instances(
         owner = entry.parent or obj
         if space is None or _is_in(space, owner, hidden):
             yield entry, obj, owner
+
+
+def may_show_splats(obj: Any) -> bool:
+    """Whether it is a scan, or instances one: by a collection, or by Geometry Nodes."""
+    if holds_splats(obj.data):
+        return True
+    if obj.instance_collection:
+        return _has_splats(obj.instance_collection)
+    if not (any(modifier.type == "NODES" for modifier in obj.modifiers) and has_scans()):
+        return False
+    view_layer: Any = bpy.context.view_layer
+    evaluated = obj.evaluated_get(view_layer.depsgraph)
+    with suppress(TypeError):  # It is hidden, and so has not been evaluated.
+        return _has_splats(evaluated.evaluated_geometry())
+    return False
+
+
+def _has_splats(instanced: Any) -> bool:
+    if isinstance(instanced, bpy.types.Object):
+        return may_show_splats(instanced)
+    if isinstance(instanced, bpy.types.Collection):
+        return any(map(may_show_splats, instanced.all_objects))
+    parts = filter(None, instanced.instance_references())
+    return holds_splats(instanced.pointcloud) or any(map(_has_splats, parts))
+
+
+def has_scans() -> bool:
+    return any(map(holds_splats, bpy.data.pointclouds))
 
 
 def first_layer(scene: Any) -> Any:

@@ -1,84 +1,66 @@
-"""The Splats panels: a scan's settings, the scene's, and what the viewport is doing."""
+"""The Splats panels of the scene and of a camera, and what the viewport is doing."""
 
-import textwrap
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
 
-from ..scene import storage
+from ..render.effects.library import VIEWS
 from ..scene.hooks import add_classes
-from ..scene.settings import object_settings, scene_settings
+from ..scene.settings import camera_settings, scene_settings
 from ..scene.viewport.regions import Region, regions
+from ..scene.visibility import has_scans
+from .detail_layout import level_of_detail
+from .effect_layouts import draw_controls
+from .layouts import InProperties, InSidebar, message, overriding, properties, section, table
 
-CHARACTER_WIDTH = 7
-"""In pixels at a UI scale of 1, roughly."""
-
-
-class _Scan:
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        obj = context.object
-        return obj is not None and storage.holds_splats(obj.data)
-
-    def draw(self: Any, context: Any) -> None:
-        layout, data = self.layout, context.object.data
-        settings = object_settings(context.object)
-        layout.prop(settings, "enabled")
-        column = layout.column()
-        column.use_property_split = True
-        column.active = settings.enabled
-        for name in ("opacity", "sh_degree", "antialiased"):
-            column.prop(settings, name)
-        _table(layout, {"Splats": f"{storage.count(data):,}", "Stored SH": storage.sh_degree(data)})
+SHAPE = ("sh_degree", "max_deviation", "least_alpha", "falloff")
 
 
 class _Scene:
     @classmethod
     def poll(cls, _context: Any) -> bool:
-        return any(map(storage.holds_splats, bpy.data.pointclouds))
+        return has_scans()
 
     def draw(self: Any, context: Any) -> None:
-        column = self.layout.column()
-        column.use_property_split = True
-        column.use_property_decorate = False
-        for name in ("sorter", "rasterizer", "key_bits"):
-            column.prop(scene_settings(context.scene), name)
+        layout, settings = self.layout, scene_settings(context.scene)
+        properties(layout, settings, ["view_mode"])
+        if view := VIEWS.get(settings.view_mode.lower()):
+            draw_controls(layout, view, getattr(settings.views, view.name))
+        properties(layout, settings, ("projection", "order"))
         if region := _region_of(context):
-            _table(self.layout, statistics(region))
-            scale = CHARACTER_WIDTH * context.preferences.system.ui_scale
-            for message in regions.messages(region):
-                box = self.layout.box().column(align=True)
-                for line in textwrap.wrap(message, max(int(context.region.width / scale) - 6, 10)):
-                    box.label(text=line)
+            table(layout, statistics(region))
+            # A text's errors come and go as it is typed, so they get no pop-up.
+            for text in (*regions.messages(region), *region.painter.view.errors):
+                message(layout, context, text)
+        if body := section(layout, "Quality"):
+            properties(body, settings, SHAPE)
+            properties(body, settings, ("blur", "defocus"))
+        if body := section(layout, "Performance"):
+            names = "sorter", "sort_guard", "rasterizer", "key_bits", "reserve"
+            properties(body, settings, names)
+            body.operator("splat.compact", text="Compact")
+        level_of_detail(layout, context.scene)
 
 
-class _Properties:
-    bl_label = "Splats"
-    bl_space_type: Any = "PROPERTIES"
-    bl_region_type: Any = "WINDOW"
-
-
-class _Sidebar:
-    bl_category = "Splats"
-    bl_space_type: Any = "VIEW_3D"
-    bl_region_type: Any = "UI"
-
-
-class SPLAT_PT_object(_Scan, _Properties, bpy.types.Panel):
-    bl_context = "data"
-
-
-class SPLAT_PT_scene(_Scene, _Properties, bpy.types.Panel):
+class SPLAT_PT_scene(_Scene, InProperties, bpy.types.Panel):
     bl_context = "scene"
 
 
-class SPLAT_PT_sidebar_object(_Scan, _Sidebar, bpy.types.Panel):
-    bl_label = "Scan"
-
-
-class SPLAT_PT_sidebar_scene(_Scene, _Sidebar, bpy.types.Panel):
+class SPLAT_PT_sidebar_scene(_Scene, InSidebar, bpy.types.Panel):
     bl_label = "Scene"
+
+
+class SPLAT_PT_camera(InProperties, bpy.types.Panel):
+    bl_context = "data"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.camera is not None and has_scans()
+
+    def draw(self: Any, context: Any) -> None:
+        overriding(self.layout, camera_settings(context.camera))
 
 
 def statistics(region: Region) -> dict[str, object]:
@@ -103,17 +85,5 @@ def _region_of(context: Any) -> Region | None:
     return ranked[max(ranked)] if ranked else None
 
 
-def _table(layout: Any, rows: dict[str, object]) -> None:
-    column = layout.column(align=True)
-    for name, value in rows.items():
-        split = column.split(factor=0.4)
-        label = split.row()
-        label.alignment = "RIGHT"
-        label.label(text=name)
-        split.label(text=str(value))
-
-
 def register(undo: ExitStack) -> None:
-    add_classes(
-        undo, SPLAT_PT_object, SPLAT_PT_scene, SPLAT_PT_sidebar_object, SPLAT_PT_sidebar_scene
-    )
+    add_classes(undo, SPLAT_PT_scene, SPLAT_PT_sidebar_scene, SPLAT_PT_camera)

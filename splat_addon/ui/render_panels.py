@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
-from ..scene import storage
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings, scene_settings
+from ..scene.visibility import has_scans
 
 
 class SPLAT_PT_render(bpy.types.Panel):
@@ -18,7 +18,7 @@ class SPLAT_PT_render(bpy.types.Panel):
 
     @classmethod
     def poll(cls, _context: Any) -> bool:
-        return any(map(storage.holds_splats, bpy.data.pointclouds))
+        return has_scans()
 
     def draw_header(self: Any, context: Any) -> None:
         self.layout.prop(scene_settings(context.scene), "use_render", text="")

@@ -1,5 +1,6 @@
 """Finds the shipped effects. Each is one file, NAME.KIND.glsl, whose first line is its tooltip."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -7,6 +8,10 @@ from ..source import SHADERS
 from .parameters import SUPPLIED, Parameter, parameters_of
 
 FOLDER = SHADERS / "effects"
+COUNT = Parameter("count", 2000, "How many splats to generate", 0, 20_000_000)
+"""What a generator takes besides its uniforms."""
+
+_GENERATE = re.compile(r"^[ \t]*\w+\s+generate\s*\(", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,14 @@ class Effect:
     @cached_property
     def controls(self) -> tuple[Parameter, ...]:
         return tuple(each for each in parameters_of(self.source) if each.name not in SUPPLIED)
+
+    @cached_property
+    def supplied(self) -> frozenset[str]:
+        return frozenset(each.name for each in parameters_of(self.source) if each.name in SUPPLIED)
+
+    @cached_property
+    def generates(self) -> bool:
+        return _GENERATE.search(self.source) is not None
 
 
 def _shipped(kind: str, space: str = "OBJECT") -> dict[str, Effect]:

@@ -8,7 +8,9 @@ The brackets may hold a range, of which either end may be left out, and one of K
 import re
 from dataclasses import dataclass
 
-WIDTHS = {"float": 1, "int": 1, "vec2": 2, "vec3": 3, "vec4": 4}
+from ...errors import ModifierError
+from ..functions import Function, Uniform
+
 KINDS = ("color", "direction", "distance", "angle")
 SUPPLIED = ("time", "bulk_center", "bulk_size")
 """Uniforms that are no controls: the seconds on the timeline, and the middle and the half sides of
@@ -17,14 +19,11 @@ a box round most of the scan, in its own space."""
 type Value = float | tuple[float, ...]
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
-_UNIFORM = re.compile(
-    rf"^[ \t]*uniform\s+(?P<type>{'|'.join(WIDTHS)})\s+(?P<name>\w+)\s*"
-    r"(?:=\s*(?:vec\d)?(?P<default>[^;]*))?;"
-    r"[ \t]*(?://[ \t]*(?:\[(?P<hints>[^]\n]*)\])?(?P<description>.*))?",
+_COMMENT = re.compile(
+    r"^[ \t]*uniform\s+\w+\s+(?P<name>\w+).*?//[ \t]*(?:\[(?P<hints>.*?)\])?(?P<text>.*)",
     re.MULTILINE,
 )
 _RANGE = re.compile(rf"({_NUMBER})?\.\.({_NUMBER})?")
-_BLOCK_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -43,21 +42,22 @@ class Parameter:
 
 
 def parameters_of(source: str) -> tuple[Parameter, ...]:
-    """Every uniform that is a number or a vector, the SUPPLIED ones too."""
-    return tuple(map(_parameter, _UNIFORM.finditer(_BLOCK_COMMENT.sub("", source))))
+    """Every uniform that is a number or a vector, the SUPPLIED ones too. A faulty one hides all."""
+    try:
+        uniforms = Function(source).uniforms
+    except ModifierError:
+        return ()
+    comments = {found["name"]: found for found in _COMMENT.finditer(source)}
+    plain = (each for each in uniforms if not each.is_table and each.kind != "mat4")
+    return tuple(_parameter(each, comments.get(each.name)) for each in plain)
 
 
-def _parameter(match: re.Match[str]) -> Parameter:
-    convert = (lambda text: int(float(text))) if match["type"] == "int" else float
-    numbers = [convert(text) for text in re.findall(_NUMBER, match["default"] or "0") or "0"]
-    width, hints = WIDTHS[match["type"]], match["hints"] or ""
+def _parameter(uniform: Uniform, comment: re.Match[str] | None) -> Parameter:
+    convert = (lambda number: int(float(number))) if uniform.kind == "int" else float
+    numbers = tuple(map(convert, uniform.default))
+    hints, description = (comment["hints"] or "", comment["text"]) if comment else ("", "")
     ends = found.groups() if (found := _RANGE.search(hints)) else (None, None)
     least, most = (None if end is None else convert(end) for end in ends)
-    return Parameter(
-        match["name"],
-        numbers[0] if width == 1 else tuple((numbers * width)[:width]),
-        (match["description"] or "").strip(),
-        least,
-        most,
-        next((kind for kind in KINDS if kind in hints), None),
-    )
+    kind = next((kind for kind in KINDS if kind in hints), None)
+    default = numbers if len(numbers) > 1 else numbers[0]
+    return Parameter(uniform.name, default, description.strip(), least, most, kind)

@@ -1,6 +1,6 @@
 """Chooses the lens points and shutter times whose sharp pictures add up to a blurred one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import sqrt
 from typing import Any
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...cloud.cloud import Floats
-from ...render import Camera, Collection
+from ...render import Camera, Collection, Use
+from ..cameras import project
 from .camera import Lens
 
 type Points = NDArray[np.float64]
@@ -34,6 +35,8 @@ class Pose:
 
     camera: Camera
     matrices: dict[object, Points]
+    uses: list[tuple[Use, ...]]
+    """Each instance's crops and effects, with their values."""
 
     @classmethod
     def of(cls, camera: Camera, collection: Collection) -> "Pose":
@@ -41,7 +44,7 @@ class Pose:
             instance: np.vstack([np.reshape(instance.record[:12], (3, 4)), (0, 0, 0, 1)])
             for _, instance in collection.pairs
         }
-        return cls(camera, matrices)
+        return cls(camera, matrices, [instance.look.uses for _, instance in collection.pairs])
 
 
 def _is_same(first: Pose, second: Pose) -> bool:
@@ -51,17 +54,20 @@ def _is_same(first: Pose, second: Pose) -> bool:
 
 def probe(camera: Camera, sums: Floats) -> Points:
     """(n, 4) points of the world that the picture shows, from its weighted sums."""
-    rows, columns = (np.linspace(0, n - 1, PROBES).astype(int) for n in sums.shape[:2])
+    steps = np.array(camera.size) / PROBES
+    columns, rows = (((np.arange(PROBES) + 0.5) * step).astype(int) for step in steps)
     grid = sums[np.ix_(rows, columns)]
-    y, x = np.nonzero(grid[..., 3] > 0.01)
-    depths = grid[y, x, :1] / grid[y, x, 3:]
-    planar = (np.column_stack([columns[x], rows[y]]) + 0.5 - camera.center) / camera.focal
-    view = np.hstack([planar if camera.orthographic else planar * depths, depths])
+    lens: Any = {"focal": camera.focal / steps, "center": camera.center / steps}
+    shown = grid[..., 3] > 0.01
+    view = replace(camera, size=(PROBES, PROBES), **lens).rays()[shown]
+    view[:, 2 if camera.orthographic else 0 :] *= grid[shown, :1] / grid[shown, 3:]
     return np.column_stack([view @ camera.axes + camera.eye, np.ones(len(view))])
 
 
 def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
     """Every probed point is moved as each instance moves, since any of them may own it."""
+    if any(pose.uses != now.uses for pose in others):  # a function may move splats any distance
+        return np.inf
     if not len(points):  # there is no telling what may sweep through an empty picture
         return 0 if all(_is_same(now, pose) for pose in others) else np.inf
     travel = 0.0
@@ -73,7 +79,7 @@ def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
         motions = [pose.matrices[key] @ np.linalg.pinv(now.matrices[key]) for key in shared]
         travel += max(
             (
-                _typical(to_pixels(pose.camera, points @ motion.T) - to_pixels(now.camera, points))
+                _travel(now.camera, points, pose.camera, points @ motion.T)
                 for motion in motions[:MOST_MOVERS] + motions[-1:]
             ),
             default=0,
@@ -81,19 +87,20 @@ def times_needed(points: Points, now: Pose, others: list[Pose]) -> float:
     return travel / PIXELS_PER_TIME
 
 
-def points_needed(points: Points, camera: Camera, lens: Lens) -> float:
+def points_needed(points: Points, camera: Camera, lens: Lens, factor: float) -> float:
+    """`factor` is the greatest by which a scan widens the aperture."""
     rim = lens.seen_from(camera, *lens.radii)
-    radius = _typical(to_pixels(rim, points) - to_pixels(camera, points)) / sqrt(2)
+    radius = factor * _travel(camera, points, rim, points) / sqrt(2)
     return 0 if radius < SHARP else max(FEWEST_POINTS, np.pi * radius**2 / AREA_PER_POINT)
 
 
 def lens_camera(camera: Camera, lens: Lens, index: int, count: int) -> Camera:
     """One of `count` cameras, each slightly blurred so that they run together."""
-    if count < 3:
-        return lens.softened(camera, 1)
+    if count < 3 or camera.panorama:  # each ray of a panorama has an aperture of its own
+        return lens.seen_from(camera, 0, 0, softness=1)
     softness = 0.5 / count
     x, y = _aperture(lens.blades, lens.rotation, count)[index] * lens.radii * sqrt(1 - softness)
-    return lens.softened(lens.seen_from(camera, x, y), sqrt(softness))
+    return lens.seen_from(camera, x, y, sqrt(softness))
 
 
 def shutter_times(render: Any, count: int) -> list[float]:
@@ -130,13 +137,9 @@ def _aperture(blades: int, rotation: float, count: int) -> Points:
     return whitened
 
 
-def to_pixels(camera: Camera, points: Points) -> Points:
-    view = (points[:, :3] - camera.eye) @ np.transpose(camera.axes)
-    planar = view[:, :2] if camera.orthographic else view[:, :2] / view[:, 2:].clip(camera.near)
-    pixels: Points = planar * camera.focal + camera.center
-    return pixels
-
-
-def _typical(shifts: Points) -> float:
-    """A length that few exceed."""
-    return float(np.quantile(np.hypot(*shifts.T), 0.98)) if len(shifts) else 0.0
+def _travel(before: Camera, starts: Points, after: Camera, ends: Points) -> float:
+    """A length in pixels that few of the points exceed."""
+    across, down, _ = (project(after, ends[:, :3]) - project(before, starts[:, :3])).T
+    if before.period:
+        across = (across + before.period / 2) % before.period - before.period / 2
+    return float(np.quantile(np.hypot(across, down), 0.98)) if len(starts) else 0.0

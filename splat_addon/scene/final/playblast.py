@@ -47,7 +47,8 @@ class Playblast:
         collection = studio.gatherer.collection(depsgraph, self._space)
         camera = Camera.from_gl(view, projection, self._size)
         collection = studio.limiter.limited(collection, camera, depsgraph, self._scene, self._space)
-        picture = studio.view.draw(collection, camera, render_settings(self._scene), limits)
+        settings = render_settings(self._scene, camera=self._camera(depsgraph), space=self._space)
+        picture = studio.view.draw(collection, camera, settings, limits)
         splats = picture.color.read()[::-1]
         result: Floats = splats + (1 - splats[..., 3:]) * meshes
         result[..., :3] /= np.maximum(result[..., 3:], 1e-6)
@@ -85,12 +86,17 @@ class Playblast:
             bpy.data.images.remove(image)
             scene.frame_set(before[0], subframe=before[1])
 
+    def _camera(self, depsgraph: Any) -> Any:
+        """The evaluated object that the viewport looks through, if any."""
+        space = self._space
+        obj = space.camera if space.use_local_camera else self._scene.camera
+        is_through = (self._region.data or space.region_3d).view_perspective == "CAMERA"
+        return obj.evaluated_get(depsgraph) if is_through and obj else None
+
     def _matrices(self, depsgraph: Any) -> tuple[Any, Any]:
         space, render, (width, height) = self._space, self._scene.render, self._size
         view = self._region.data or space.region_3d
-        obj = space.camera if space.use_local_camera else self._scene.camera
-        if view.view_perspective == "CAMERA" and obj:
-            obj = obj.evaluated_get(depsgraph)
+        if obj := self._camera(depsgraph):
             aspect = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
             projection = obj.calc_matrix_camera(depsgraph, x=width, y=height, **aspect)
             return obj.matrix_world.normalized().inverted(), projection

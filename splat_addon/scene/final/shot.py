@@ -49,7 +49,7 @@ class Shot:
         self._engine, self._plan, self._studio = engine, job.plan, studio
         self._timeline = Timeline(engine, depsgraph, job, studio.gatherer)
         sums = job.plan.in_layers or job.plan.needs_sums or self._timeline.blurs
-        self._settings = render_settings(job.scene, passes=sums)
+        self._settings = render_settings(job.scene, sums, self._timeline.camera_object)
         self._scene = job.scene
         self._most_samples = scene_settings(job.scene).blur_samples
         override = job.view_layer.material_override

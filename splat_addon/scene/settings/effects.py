@@ -7,12 +7,11 @@ from zlib import crc32
 import bpy
 from bpy import props
 
-from ...render.effects.library import EFFECTS, GENERATORS, VIEWS, Effect
+from ...render.effects.library import COUNT, EFFECTS, GENERATORS, VIEWS, Effect
 from ...render.effects.parameters import Parameter
 from .common import FIXED, LIVE, OVERRIDABLE
 
 SUBTYPES = {"color": "COLOR_GAMMA", "direction": "XYZ", "distance": "DISTANCE", "angle": "ANGLE"}
-MOST_GENERATED = 20_000_000
 
 
 def appearance(control: Parameter) -> dict[str, Any]:
@@ -61,15 +60,7 @@ def _switch(effect: Effect) -> Any:
 
 
 def _count() -> Any:
-    return props.IntProperty(
-        name="Count",
-        description="How many splats to generate",
-        default=2000,
-        min=0,
-        soft_max=100_000,
-        max=MOST_GENERATED,
-        **LIVE,
-    )
+    return props.IntProperty(name=COUNT.label, soft_max=100_000, **appearance(COUNT), **LIVE)
 
 
 def _text_chosen(script: Any, _context: Any) -> None:

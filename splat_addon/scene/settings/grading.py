@@ -1,14 +1,27 @@
 """The part of `object.splats` that is a Grade."""
 
-from dataclasses import asdict, fields
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatProperty
 
-from ...cloud.grade import Grade
+from ...cloud.grade import LIMITS, NEUTRAL, Grade
 from .common import LIVE
 
-NAMES = tuple(field.name for field in fields(Grade))
+
+def _slider(name: str, label: str, description: str, soft_most: float) -> Any:
+    least, most = LIMITS[name]
+    return FloatProperty(
+        name=label,
+        description=description,
+        default=getattr(NEUTRAL, name),
+        min=least,
+        max=most,
+        soft_min=max(least, -soft_most),
+        soft_max=soft_most,
+        subtype="FACTOR",
+        **LIVE,
+    )
 
 
 class Grading:
@@ -21,79 +34,25 @@ class Grading:
         opacity: float
         size: float
     else:
-        exposure: FloatProperty(
-            name="Exposure",
-            description="Brightens or darkens the scan, in stops",
-            min=-16,
-            soft_min=-4,
-            soft_max=4,
-            max=16,
-            subtype="FACTOR",
-            **LIVE,
+        exposure: _slider("exposure", "Exposure", "Brightens or darkens the scan, in stops", 4)
+        temperature: _slider(
+            "temperature", "Temperature", "Makes the scan cooler below 0, and warmer above", 2
         )
-        temperature: FloatProperty(
-            name="Temperature",
-            description="Makes the scan cooler below 0, and warmer above",
-            min=-16,
-            soft_min=-2,
-            soft_max=2,
-            max=16,
-            subtype="FACTOR",
-            **LIVE,
+        tint: _slider("tint", "Tint", "Makes the scan greener below 0 and more magenta above", 2)
+        saturation: _slider(
+            "saturation", "Saturation", "Multiplies the strength of colours. 0 is grey", 2
         )
-        tint: FloatProperty(
-            name="Tint",
-            description="Makes the scan greener below 0 and more magenta above",
-            min=-16,
-            soft_min=-2,
-            soft_max=2,
-            max=16,
-            subtype="FACTOR",
-            **LIVE,
+        contrast: _slider(
+            "contrast", "Contrast", "Multiplies how far colours lie from middle grey", 2
         )
-        saturation: FloatProperty(
-            name="Saturation",
-            description="Multiplies the strength of colours. 0 is grey",
-            default=1,
-            min=0,
-            soft_max=2,
-            max=16,
-            subtype="FACTOR",
-            **LIVE,
-        )
-        contrast: FloatProperty(
-            name="Contrast",
-            description="Multiplies how far colours lie from middle grey",
-            default=1,
-            min=0,
-            soft_max=2,
-            max=16,
-            subtype="FACTOR",
-            **LIVE,
-        )
-        opacity: FloatProperty(
-            name="Opacity",
-            description="Multiplies the opacity of every splat",
-            default=1,
-            min=0,
-            max=1,
-            subtype="FACTOR",
-            **LIVE,
-        )
-        size: FloatProperty(
-            name="Splat Size",
-            description="Multiplies the size of every splat, and leaves it where it is",
-            default=1,
-            min=0,
-            soft_max=2,
-            max=100,
-            subtype="FACTOR",
-            **LIVE,
+        opacity: _slider("opacity", "Opacity", "Multiplies the opacity of every splat", 1)
+        size: _slider(
+            "size", "Splat Size", "Multiplies the size of every splat, and leaves it where it is", 2
         )
 
     @property
     def grade(self) -> Grade:
-        return Grade(*(getattr(self, name) for name in NAMES))
+        return Grade(**{name: getattr(self, name) for name in LIMITS})
 
     @grade.setter
     def grade(self, grade: Grade) -> None:

@@ -37,6 +37,7 @@ class SplatObjectSettings(Grading, Overriding, bpy.types.PropertyGroup):
         mask: bool
         lights_scene: bool
         crops: Any
+        crop_id: int
         effects: Any
     else:
         enabled: BoolProperty(
@@ -76,6 +77,11 @@ class SplatObjectSettings(Grading, Overriding, bpy.types.PropertyGroup):
             name="Crop Link",
             description="Its driver makes the scan depend on its crops. The value means nothing",
             options={"HIDDEN", "ANIMATABLE"},
+        )
+        crop_id: IntProperty(
+            name="Crop ID",
+            description="Of an empty that is a crop: what tells a duplicate from its original",
+            options={"HIDDEN"},
         )
         effects: PointerProperty(type=SplatEffects, override=OVERRIDABLE)
 

@@ -106,7 +106,7 @@ class SplatSceneSettings(Overridable, bpy.types.PropertyGroup):
         )
         falloff: FloatProperty(
             name="Falloff",
-            description="How splats fade from their centres: 1 as a Gaussian, and 0 not at all",
+            description="How splats fade from their centres: 1 as trained, and 0 not at all",
             default=1,
             min=0,
             max=1,

@@ -12,6 +12,7 @@ from ...render import Camera, Rectangle, Renderer
 from ..detail.navigator import Navigator, Scene
 from ..detail.pace import Pace
 from ..gather import render_settings
+from ..settings import scene_settings
 from .display import Display
 from .mesh_depth import MeshDepth
 from .readback import DepthReader, Row, depth_terms, read_overlays
@@ -87,7 +88,8 @@ class Painter:
         self._underlays[camera.side] = state, underlay
 
         outlines = display.outlines and survey.has_selected_scan
-        settings = render_settings(depsgraph.scene, passes=display.has_wires or outlines)
+        settings = render_settings(depsgraph.scene, display.has_wires or outlines, sight.obj, space)
+        self.tools.renderer.reserve(scene_settings(depsgraph.scene).reserve)
         if sight.modifiers:
             settings = replace(settings, modifiers=settings.modifiers + sight.modifiers)
         picture = self.navigator.draw(

@@ -13,6 +13,7 @@ from ..hooks import add_handler, show_errors, start_timer, stop_timer
 from . import bounds, meter
 from .display import display_of
 from .painter import Painter, Tools
+from .sight import sight_of
 from .survey import Survey
 
 SORT_POLL = 0.01
@@ -29,21 +30,23 @@ class Region:
         self._last: tuple[Any, int] = None, 0
 
     def draw(self, context: Any) -> None:
-        """After a failure it rests until the scene or the size changes, which may be the cure."""
-        attempt = changes.scene, context.region.width, context.region.height
+        """After a failure it rests until the scene, the size or the kind of view changes."""
+        data, size = context.region_data, (context.region.width, context.region.height)
+        attempt = changes.scene, size, data.view_perspective, context.space_data.shading.type
         if attempt == self._failed:
             return
         self._failed, self.error = attempt, None
-        data = context.region_data
         last, self._last = self._last, (data.perspective_matrix.copy(), changes.scene)
         try:
             with self.meter.measuring(changed=last != self._last):
+                depsgraph = context.evaluated_depsgraph_get()
                 self.painter.paint(
-                    context.evaluated_depsgraph_get(),
+                    depsgraph,
                     data.view_matrix,
                     data.window_matrix,
                     display_of(context),
                     context.space_data,
+                    sight_of(context, depsgraph),
                 )
             self._failed = None
         except SplatError as error:
@@ -102,6 +105,8 @@ class Regions:
             _redraw_panels()
         if not self.open:
             self.clear()
+        elif self.tools:
+            self.tools.renderer.tidy()
 
     def clear(self) -> None:
         self.open, self.tools = {}, None

@@ -58,12 +58,13 @@ class Survey:
     ) -> None:
         shown = (
             depsgraph.as_pointer(),
+            space and space.overlay.show_overlays,
             space and (space.local_view is None, space.use_local_collections, *hidden_types(space)),
         )
         if (changes.scene, shown) == self.state:
             return
         changed = changes.objects_since(self._stamp) if shown == self._filter else None
-        if changed is None or not self._follow_all(depsgraph, changed):
+        if changed is None or not self._follow_all(depsgraph, space, changed):
             self._walk(depsgraph, space)
         self.boxes = self._boxes()
         self._stamp, self._filter = self.state = changes.scene, shown
@@ -71,13 +72,15 @@ class Survey:
     def _boxes(self) -> Boxes:
         return Boxes(*(group.corners() for group in self._groups))
 
-    def _follow_all(self, depsgraph: bpy.types.Depsgraph, changed: dict[int, str]) -> bool:
+    def _follow_all(
+        self, depsgraph: bpy.types.Depsgraph, space: Any, changed: dict[int, str]
+    ) -> bool:
         return len(changed) <= MOST_FOLLOWED and all(
-            self._follow(depsgraph, uid, depsgraph.objects.get(name))
+            self._follow(depsgraph, space, uid, depsgraph.objects.get(name))
             for uid, name in changed.items()
         )
 
-    def _follow(self, depsgraph: bpy.types.Depsgraph, uid: int, obj: Any) -> bool:
+    def _follow(self, depsgraph: bpy.types.Depsgraph, space: Any, uid: int, obj: Any) -> bool:
         """Takes in one object's change, if that needs no walk."""
         if obj is None or obj.original.session_uid != uid or obj.is_instancer:
             return False
@@ -86,7 +89,7 @@ class Survey:
         if uid not in self._rows:
             return obj.type not in SURFACE_TYPES
         kind, row = self._rows[uid]
-        source = self._gatherer.follow(depsgraph, obj) if kind == SCANS else None
+        source = self._gatherer.follow(depsgraph, obj, space) if kind == SCANS else None
         if source is None and (kind == SCANS or draws_splats(obj, depsgraph.mode)):
             return False
         self._groups[kind].bounds[row] = _bounds(obj, source)
@@ -130,7 +133,7 @@ def _classify(
 
 
 def _bounds(obj: Any, source: Source | None) -> Bounds:
-    reach = source.claim.upload.reach if source else 0
+    reach = source.reach if source else 0
     box = obj.bound_box
     return [[value - reach for value in box[0]], [value + reach for value in box[6]]]
 

@@ -1,10 +1,14 @@
 // Lets effects measure in the size of a scan's bulk, so that their defaults suit any scan.
 
+mat3 linear_part(mat4 matrix)
+{
+  return mat3(matrix[0].xyz, matrix[1].xyz, matrix[2].xyz);
+}
+
 // The unit vector, in the object's space, along which a point gains most on a world's direction.
 vec3 own_direction(vec3 direction, mat4 world_from_object)
 {
-  vec3 own = direction * mat3(world_from_object[0].xyz, world_from_object[1].xyz,
-                              world_from_object[2].xyz);
+  vec3 own = direction * linear_part(world_from_object);
   return own / max(length(own), 1e-30);
 }
 

@@ -1,0 +1,42 @@
+"""Bakes how a scan looks into a Cloud, for exports and tools."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..cloud import Cloud
+from ..cloud.crop import without_transparent
+from ..cloud.rows import blank
+from ..render import Look, bake
+from ..render.devices.blender import blender_device
+from . import storage
+from .recipe import Recipe, bulk_of, is_generated, read_recipe
+
+__all__ = ["is_generated", "recipe_of", "shown_cloud"]
+
+
+def recipe_of(obj: Any, depsgraph: Any, owner: Any = None) -> Recipe:
+    """Of an evaluated scan, or of an instance's object with the object that instances it."""
+    return read_recipe(obj, owner or obj, depsgraph, cache(partial(bulk_of, obj.data)))
+
+
+def shown_cloud(obj: Any, matrix_world: ArrayLike, depsgraph: Any, owner: Any = None) -> Cloud:
+    """The splats of an evaluated scan or instance as they are drawn, in their own space.
+
+    Its crops, grade, SH degree and effects are baked in, but nothing that is the scene's or a
+    view's. A scan with none of these comes back as it is stored.
+    """
+    recipe, matrix = recipe_of(obj, depsgraph, owner), np.array(matrix_world)
+    if recipe.generator is None:
+        stored = storage.load(obj.data)
+    else:
+        look = Look(generator=recipe.generator)
+        stored = bake(blender_device(), blank(recipe.count, 0), matrix, look)
+    cloud = replace(recipe.applied(stored, matrix), antialiased=recipe.look.antialiased)
+    if recipe.effects:
+        cloud = bake(blender_device(), cloud, matrix, Look(modifiers=recipe.effects))
+    is_whole = recipe.generator is None and cloud.opacities is stored.opacities
+    return cloud if is_whole else without_transparent(cloud)

@@ -180,8 +180,11 @@ def test_the_budget_follows_the_frame_time(device):
     assert frames(pace.Pace(device), 3e6, slow) == 3e6
     learner = pace.Pace(device)
     frames(learner, 6e6, fast)
-    learner.note(6e6, 1.0)
+    learner.note(6e6, 0.2)
     assert learner.budget > 20e6
+    learner = pace.Pace(device)
+    learner.note(6e6, 5.0)
+    assert learner.budget == pace.LEAST_BUDGET
 
 
 @pytest.mark.parametrize("on", ["BLENDER", "WGPU"])

@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     """Of each instance, unless it has a cut of its own."""
     own: dict[int, Levels]
     nearest: float
-    """The least distance of anything in view."""
+    """The least distance of any part."""
 
 
 class Crowd:

@@ -31,7 +31,6 @@ class Sight(NamedTuple):
     octaves: np.ndarray
     """log₂ of the pixels that one unit of each part's own space covers, less if it is unseen."""
     distances: np.ndarray
-    """Infinite if it is unseen."""
 
 
 def sight_of(balls: Balls, camera: Camera) -> Sight:
@@ -45,13 +44,11 @@ def sight_of(balls: Balls, camera: Camera) -> Sight:
         heights = np.einsum("pi,in->pn", planes[:, :3], balls.centers) + planes[:, 3:]
         seen = heights.min(axis=0) > -balls.reaches * balls.scales
     octaves = np.fmin(np.fmax(np.log2(pixels, dtype=np.float32), -120), 120)
-    return Sight(
-        np.where(seen, octaves, octaves - UNSEEN_OCTAVES), np.where(seen, distances, np.inf)
-    )
+    return Sight(np.where(seen, octaves, octaves - UNSEEN_OCTAVES), distances)
 
 
 def sees_alike(old: Camera, new: Camera, nearest: float) -> bool:
-    """Whether a cut for `old`, which saw nothing nearer than `nearest`, still suits `new`."""
+    """Whether a cut for `old`, which had nothing nearer than `nearest`, still suits `new`."""
     if (old.size, old.orthographic, old.panorama) != (new.size, new.orthographic, new.panorama):
         return False
     width = min(old.size) / max(old.focal)

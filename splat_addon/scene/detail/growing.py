@@ -17,6 +17,8 @@ from .. import storage
 
 MOST_AT_ONCE = 2_000_000
 """No more scans are read for one job once it has this many splats."""
+MOST_WITH_ALL_SH = 20_000_000
+"""Larger scans are merged at SH degree 1, which takes two fifths of the memory."""
 
 type Walk = Iterable[tuple[Any, Any, Any]]
 """As `Gatherer.walk` gives it."""
@@ -26,9 +28,10 @@ def clouds_of(walk: Walk, wanted: Iterable[SplatData]) -> Iterator[tuple[SplatDa
     """Reads back, from the scene, what some data was uploaded from."""
     left = set(wanted)
     for entry, _, source in walk:
-        if source and (data := source.claim.upload.data) in left:
+        if source and (data := source.data) in left:
             left.remove(data)
-            cloud = storage.load(entry.object.data)
+            degree = 3 if data.count <= MOST_WITH_ALL_SH else 1
+            cloud = storage.load_visible(entry.object.data, degree)
             yield data, replace(cloud, antialiased=source.look.antialiased)
 
 

@@ -12,6 +12,7 @@ PATIENCE = 3
 """A scene of up to this many times the budget is still drawn whole."""
 FIRST_BUDGET = 12_000_000
 LEAST_BUDGET = 500_000
+STALL = 0.5
 INTERVAL = 0.4
 """Seconds between timings, each of which waits for the GPU."""
 
@@ -38,8 +39,9 @@ class Pace:
         self._due = perf_counter() + INTERVAL
 
     def note(self, splats: int, seconds: float) -> None:
-        """It takes two slow frames in a row to lower the budget."""
+        """It takes two slow frames in a row to lower the budget, or one stall."""
         # A frame's fixed cost pulls this towards `splats`, so it is only a bound on one side.
         estimate = int(splats * AIM / seconds)
         allowed = max(estimate, self.budget) if seconds <= AIM else min(estimate, self.budget)
-        self.budget, self._last = max(allowed, min(self._last, self.budget), LEAST_BUDGET), allowed
+        before = min(self._last, self.budget) if seconds < STALL else 0
+        self.budget, self._last = max(allowed, before, LEAST_BUDGET), allowed

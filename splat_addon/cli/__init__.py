@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..errors import SplatError
-from . import align, bench, demo, doctor, info, render
+from . import align, bench, convert, demo, doctor, info, render
 
-COMMANDS = (render, info, align, demo, bench, doctor)
+COMMANDS = (render, info, convert, align, demo, bench, doctor)
 
 type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
 
@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="splat", description="Inspect and render Gaussian splat scans.")
+    parser = _Parser(prog="splat", description="Inspect, convert and render Gaussian splat scans.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.add_parser(subparsers)

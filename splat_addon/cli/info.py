@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import formats
+from ..formats.encoding import is_flat
+from . import reading
 
 if TYPE_CHECKING:
     from . import Subparsers
@@ -14,30 +16,34 @@ if TYPE_CHECKING:
 
 def add_parser(subparsers: "Subparsers") -> None:
     parser = subparsers.add_parser("info", help="say what a scan holds")
-    parser.add_argument("file", metavar="FILE", help="a PLY, or a SOG as its zip, folder or JSON")
-    parser.add_argument(
-        "--level", type=int, default=0, help="of a streamed SOG (default: 0, the finest)"
-    )
+    parser.add_argument("file", metavar="FILE", help="a scan in any format, or a SOG's folder")
+    reading.add_options(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    facts = _facts(args.file, args.level)
+    facts = _facts(args.file, args.level, args.axes)
     print(json.dumps(facts, indent=2) if args.json else _table(facts))
 
 
-def _facts(path: str, level: int) -> dict[str, Any]:
-    cloud, contents = formats.read(path, level), formats.describe(path)
+def _facts(path: str, level: int, axes: str | None) -> dict[str, Any]:
+    cloud, contents = formats.read(path, level, axes), formats.describe(path)
     environment = formats.read_environment(path)
-    axes = cloud.positions.T
+    columns = list(zip(cloud.positions.T, cloud.offset, strict=True))
     return {
         "file": path,
         "format": contents.format,
         "count": len(cloud),
         "sh_degree": cloud.sh_degree,
         "antialiased": cloud.antialiased,
-        "bounds": {"min": [float(a.min()) for a in axes], "max": [float(a.max()) for a in axes]},
-        "mean_position": [float(axis.mean(dtype=float)) for axis in axes],
+        "flat": is_flat(cloud),
+        "extras": {name: values.dtype.name for name, values in cloud.extras.items()},
+        "bounds": {
+            "min": [float(column.min()) + offset for column, offset in columns],
+            "max": [float(column.max()) + offset for column, offset in columns],
+        },
+        "mean_position": [float(column.mean(dtype=float)) + offset for column, offset in columns],
+        "offset": cloud.offset,
         "mean_opacity": float(cloud.opacities.mean(dtype=float)),
         "median_scale": float(np.median(cloud.scales)),
         "levels": contents.levels,
@@ -47,6 +53,7 @@ def _facts(path: str, level: int) -> dict[str, Any]:
 
 
 def _table(facts: dict[str, Any]) -> str:
+    digits = 10 if any(facts["offset"]) else 6
     rows = [
         ("File", facts["file"]),
         ("Format", facts["format"]),
@@ -54,13 +61,19 @@ def _table(facts: dict[str, Any]) -> str:
         ("SH degree", facts["sh_degree"]),
         ("Antialiased", "yes" if facts["antialiased"] else "no"),
         *(
-            (f"Bounds {axis}", f"{low:.6g} to {high:.6g}")
+            (f"Bounds {axis}", f"{low:.{digits}g} to {high:.{digits}g}")
             for axis, low, high in zip("xyz", *facts["bounds"].values(), strict=True)
         ),
         ("Mean opacity", f"{facts['mean_opacity']:.3f}"),
         ("Median scale", f"{facts['median_scale']:.3g}"),
         *((f"Level {level}", f"{count:,} splats") for level, count in facts["levels"].items()),
     ]
+    if facts["flat"]:
+        rows.append(("Flat", "yes (2DGS)"))
+    if any(facts["offset"]):
+        rows.append(("Offset", " ".join(f"{value:.15g}" for value in facts["offset"])))
+    if facts["extras"]:
+        rows.append(("Extras", ", ".join(map(repr, facts["extras"]))))
     if facts["environment_count"]:
         rows.append(("Environment", f"{facts['environment_count']:,} more splats"))
     rows += [("Notice", notice) for notice in facts["notices"]]

@@ -1,5 +1,5 @@
 """The Cloud, and what NumPy does to it."""
 
-from .cloud import SH_C0, Cloud, Floats
+from .cloud import FAR_FROM_ORIGIN, SH_C0, Cloud, Floats
 
-__all__ = ["SH_C0", "Cloud", "Floats"]
+__all__ = ["FAR_FROM_ORIGIN", "SH_C0", "Cloud", "Floats"]

@@ -12,6 +12,8 @@ type Floats = NDArray[np.float32]
 
 SH_C0 = 0.28209479177387814
 """The constant spherical harmonic: colour = 0.5 + SH_C0 · sh[:, 0], display-encoded."""
+FAR_FROM_ORIGIN = 2048
+"""From here on float32 has steps of more than 0.1 mm, so a scan further out gets an offset."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import Cloud, Floats
+from .cloud import FAR_FROM_ORIGIN, Cloud, Floats
 from .threads import in_parallel
 
 
@@ -85,6 +85,11 @@ def joined(clouds: Sequence[Cloud]) -> Cloud:
     if len({cloud.antialiased for cloud in clouds if len(cloud)}) > 1:
         now = "all are" if antialiased else "none is"
         notices.append(f"Only some of the merged scans were antialiased. Now {now}.")
+    if (apart := np.ptp([cloud.offset for cloud in clouds], axis=0).max()) > 32 * FAR_FROM_ORIGIN:
+        notices.append(
+            f"The merged scans lie {apart:,.0f} units apart, so some positions were rounded to "
+            f"steps of {np.spacing(np.float32(apart)):.2g}."
+        )
     return replace(
         whole,
         antialiased=antialiased,

@@ -1,11 +1,12 @@
 """Takes splats' centres, shapes and view-dependent colour through a matrix."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from .cloud import Cloud
+from .cloud import FAR_FROM_ORIGIN, Cloud
 from .harmonics import basis
 from .quaternions import Array, from_matrices, to_matrices
 from .rows import joined, window
@@ -32,6 +33,17 @@ def transformed(cloud: Cloud, matrix: ArrayLike) -> Cloud:
         notice = "Under an uneven scale, view-dependent colour is the nearest fit and not exact."
         return replace(moved, notices=(*moved.notices, notice))
     return moved
+
+
+def relocated(cloud: Cloud, matrix: ArrayLike) -> Cloud:
+    """As `transformed`, but the matrix acts on georeferenced coordinates, offset included."""
+    affine = np.array(matrix, float)
+    affine[:3, 3] += affine[:3, :3] @ cloud.offset
+    x = y = z = 0.0
+    if any(cloud.offset) and np.abs(affine[:3, 3]).max() > FAR_FROM_ORIGIN:
+        x, y, z = affine[:3, 3].round().tolist()
+        affine[:3, 3] -= x, y, z
+    return replace(transformed(cloud, affine), offset=(x, y, z))
 
 
 def reshape(cloud: Cloud, linear: Array) -> None:
@@ -127,12 +139,21 @@ def _square_up(a: Array, b: Array) -> bool:
 
 def _harmonic_mixing(inverse: Array, degree: int) -> Array:
     """The matrix from old coefficients to new."""
+    after, fit = _fit(degree)
+    before = after @ inverse.T
+    before /= np.linalg.norm(before, axis=1, keepdims=True)
+    mixing: Array = np.einsum("id,dj->ij", fit, basis(before, degree))
+    # Rounded, so that a mirror or a half turn only changes signs.
+    return mixing.round(10).astype(np.float32)
+
+
+@cache
+def _fit(degree: int) -> tuple[NDArray[np.float64], Array]:
+    """Evenly spread directions, and the matrix from colours in them to the nearest harmonics."""
     steps = np.arange(FIT_DIRECTIONS) + 0.5
     heights = 1 - 2 * steps / FIT_DIRECTIONS
     around = np.sqrt(1 - heights**2) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * steps)
-    after = np.column_stack([around.real, around.imag, heights])
-    before = after @ inverse.T
-    before /= np.linalg.norm(before, axis=1, keepdims=True)
-    new, old = basis(after, degree), basis(before, degree)
-    # Rounded, so that a mirror or a half turn only changes signs.
-    return np.linalg.solve(new.T @ new, new.T @ old).round(10).astype(np.float32)
+    directions = np.column_stack([around.real, around.imag, heights])
+    values = basis(directions, degree)
+    products = np.einsum("di,dj->ij", values, values)
+    return directions, np.einsum("ij,dj->id", np.linalg.inv(products), values)

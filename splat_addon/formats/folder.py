@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from lzma import LZMAError
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, Self
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from ..errors import SplatFileError
-from .limits import check_unpacked
+from .limits import MAX_INDEX_BYTES, MAX_UNPACKED_BYTES, check_unpacked
 
-ZIP_ERRORS = (BadZipFile, EOFError, LZMAError, RuntimeError, ValueError, zlib.error)
+ZIP_ERRORS = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)
 
 
 class Archive(ZipFile):
@@ -45,9 +44,11 @@ class Member:
         root = self.root
         return isinstance(root, Path) and not (root / name).resolve().is_relative_to(root.resolve())
 
-    def read(self) -> bytes:
-        with self.open() as file:
-            return file.read()
+    def read(self, limit: int = MAX_UNPACKED_BYTES) -> bytes:
+        """`limit` is for a file in an archive, which may be far larger than the archive."""
+        with self.open(limit) as file:
+            # Given no size, a zip's member is unpacked past the end that it declares.
+            return file.read(self.size())
 
     def size(self) -> int:
         """In bytes, once unpacked."""
@@ -60,10 +61,13 @@ class Member:
             return (self.root / self.name).stat().st_size
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self, limit: int = MAX_UNPACKED_BYTES) -> Iterator[IO[bytes]]:
         root, size = self.root, self.size()
         if isinstance(root, Archive):
-            check_unpacked(size, name=f"Its file {self.name}")
+            check_unpacked(size, limit, f"Its file {self.name}")
+            # The other methods unpack without bound.
+            if root.getinfo(root.names[self.name]).compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                raise SplatFileError("The zip is compressed in an unusual way. Unpack it first.")
         with (
             self._blamed(),
             (
@@ -87,7 +91,7 @@ class Member:
 
     def json(self) -> Any:
         try:
-            return json.loads(self.read())
+            return json.loads(self.read(MAX_INDEX_BYTES))
         except (ValueError, RecursionError) as error:
             raise SplatFileError(f"{self.name} is not valid JSON: {error}.") from error
 

@@ -5,6 +5,8 @@ from ..errors import SplatFileError
 MAX_SPLATS = 250_000_000
 MAX_UNPACKED_BYTES = 16 << 30
 """Of one compressed stream or member of an archive."""
+MAX_INDEX_BYTES = 256 << 20
+"""Of a JSON file in an archive."""
 
 
 def check_count(count: int) -> None:

@@ -18,7 +18,7 @@ type Indices = NDArray[np.intp]
 
 GROUP_ENTRIES = 192
 # The share of its final size that the palette has in each round.
-GROWTH = (0.004, 0.06, 0.4, 0.8, *[1] * 8)
+GROWTH = (0.004, 0.06, 0.4, 0.7, 0.87, 0.96, *[1] * 7)
 JOB_POINTS = 8192
 # BLAS starts threads of its own for a product of more multiplications, and they would fight ours.
 SMALL_PRODUCT = 1 << 18
@@ -77,7 +77,7 @@ def _drawn(costs: Floats, count: int, rng: np.random.Generator) -> Indices:
     """That many different indices, each as likely as its cost is high."""
     if not count:
         return np.zeros(0, np.intp)
-    waits = rng.standard_exponential(len(costs), np.float32) / costs
+    waits = rng.standard_exponential(len(costs), np.float32) / (costs + 1e-30)
     return np.argpartition(waits, count - 1)[:count]
 
 

@@ -7,13 +7,12 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Cloud
+from ..cloud import FAR_FROM_ORIGIN, Cloud
 from ..cloud.axes import turned_offset
 from ..cloud.transform import Reshaper
 from ..errors import SplatFileError
 from .decoding import MAX_SH_DEGREE, Decoder, decode
 from .limits import check_count
-from .ply import FAR_FROM_ORIGIN
 
 type Matrix = NDArray[np.float64]
 

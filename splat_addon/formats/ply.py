@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Cloud, Floats
+from ..cloud import FAR_FROM_ORIGIN, Cloud, Floats
 from ..cloud.axes import PLY, turned_offset
 from ..cloud.progress import part
 from ..cloud.rows import window
@@ -30,8 +30,6 @@ KNOWN = re.compile(
 )
 
 FLOAT = np.dtype(np.float32)
-# From here on, float32 has steps of more than 0.1 mm.
-FAR_FROM_ORIGIN = 2048
 
 MARKS = {
     "splatrendermode:mip": True,

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ..cloud.progress import advance
 from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
 from ..errors import SplatFileError
+from .extent import Extent
 from .probe import Probe
 
 type Rows = NDArray[np.void]
@@ -103,19 +104,8 @@ class PlyFile:
             start = self._start
             for other in before:
                 start = self._end_of(other, start, file)
-            self._end_of(element, start, file)
-        dtype = element.dtype
-
-        def read(rows: slice) -> Rows:
-            # Not mapped: a mapped file that shrinks, or whose drive goes away, ends the process.
-            buffer = np.empty((rows.stop - rows.start) * dtype.itemsize, np.uint8)
-            with self.path.open("rb") as file:
-                file.seek(start + rows.start * dtype.itemsize)
-                if file.readinto(buffer.data) < len(buffer):
-                    raise SplatFileError("It changed while it was being read. Try again.")
-            return buffer.view(dtype)
-
-        return read
+            end = self._end_of(element, start, file)
+        return partial(Extent.of(self.path).part(start, end - start).records, element.dtype)
 
     def _surplus(self) -> int:
         """How many bytes follow the last element of a binary file without lists."""

@@ -1,5 +1,6 @@
 """SOG, versions 1 to 3: a meta.json and lossless images that hold one splat a pixel."""
 
+import struct
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -18,6 +19,9 @@ from .limits import check_count
 type Bytes = NDArray[np.uint8]
 
 PALETTE_ROW_ENTRIES = 64
+SPARE_PIXELS = 1 << 22
+# Real scans take ten bytes a splat. One below a bit, past this count, is made to exhaust memory.
+MAX_COUNT_UNDER_A_BIT = 1 << 22
 IMAGES = {
     "means": ("low", "high"),
     "scales": ("scales",),
@@ -68,11 +72,11 @@ class Sog:
 
     def load_image(self, role: str) -> None:
         member = self.images[role]
-        pixels = _pixels(member)
         if role == "palette":
-            self._load_palette(pixels)
+            # An entry for each splat, or as many as 24-bit labels are used for, of degree 4.
+            self._load_palette(_pixels(member, 24 * (self.count + (1 << 18))))
             return
-        self.pixels[role] = pixels.reshape(-1, 4)
+        self.pixels[role] = _pixels(member, 4 * self.count + SPARE_PIXELS).reshape(-1, 4)
         if (held := len(self.pixels[role])) < self.count:
             raise SplatFileError(
                 f"{self.name} counts {self.count:,} splats, but {member.name} has {held:,} pixels."
@@ -136,8 +140,11 @@ class Sog:
 def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
     """These rows of these SOGs, one after the other. All their images are decoded side by side."""
     sogs = list(dict(runs))
-    check_count(sum(sog.count for sog in sogs))
+    check_count(count := sum(sog.count for sog in sogs))
     images = [(sog, role) for sog in sogs for role in sog.images]
+    size = sum(member.size() for member in {sog.images[role] for sog, role in images})
+    if count > max(8 * size, MAX_COUNT_UNDER_A_BIT):
+        raise SplatFileError(f"It counts {count:,} splats, but its images have {size:,} bytes.")
     with part(0, 0.6):
         in_parallel(lambda image: image[0].load_image(image[1]), images)
     with part(0.6, 1):
@@ -149,17 +156,23 @@ def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
         )
 
 
-def _pixels(member: Member) -> Bytes:
+def _pixels(member: Member, most: int) -> Bytes:
     """(height, width, RGBA), top row first."""
     # Not at the top, so that Blender starts without loading Pillow's libraries.
-    # With its two plug-ins at hand, Pillow does not load all the others.
-    from PIL import Image, PngImagePlugin, WebPImagePlugin  # noqa: F401
+    from PIL.PngImagePlugin import PngImageFile
+    from PIL.WebPImagePlugin import WebPImageFile
 
-    stream = BytesIO(member.read())
+    content = member.read(limit=8 * most)
+    # Image.open would take the image of a scan of 90 million splats for an attack.
+    opener = PngImageFile if content.startswith(b"\x89PNG") else WebPImageFile
     try:
-        with Image.open(stream, formats=["WEBP", "PNG"]) as image:
+        with opener(BytesIO(content)) as image:
+            if (held := image.width * image.height) > most:
+                raise SplatFileError(
+                    f"Its image {member.name} has {held:,} pixels, far more than its splats need."
+                )
             return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
-    except (OSError, EOFError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except (OSError, EOFError, SyntaxError, ValueError, struct.error) as error:
         raise SplatFileError(
             f"Its image {member.name} is damaged or cut off. Copy or download the scan again."
         ) from error

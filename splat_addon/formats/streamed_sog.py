@@ -1,7 +1,7 @@
 """Streamed SOG: a lod-meta.json whose tree names runs of splats in several SOGs, for each level."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from ..cloud import Cloud
@@ -49,21 +49,25 @@ class StreamedSog:
             levels = ", ".join(map(str, self.counts))
             raise SplatFileError(f"It has no level {level}. Its levels are {levels}.")
         runs = self._runs.get(level, [])
-        chunks = {member: Sog(member) for member in dict(runs)}
+        chunks = {member: self._opened(member) for member in dict(runs)}
+        taken: Counter[Member] = Counter()
         for member, run in runs:
-            if run.stop > chunks[member].count:
+            taken[member] += len(run)
+            if (needed := max(run.stop, taken[member])) > chunks[member].count:
                 raise SplatFileError(
-                    f"It calls for {run.stop:,} splats from {member.name}, "
+                    f"It calls for {needed:,} splats from {member.name}, "
                     f"which has {chunks[member].count:,}."
                 )
-        return self._with_model(read_runs([(chunks[member], run) for member, run in runs], axes))
+        return read_runs([(chunks[member], run) for member, run in runs], axes)
 
     def read_environment(self, axes: str) -> Cloud | None:
-        return self._with_model(Sog(self._environment).read(axes)) if self._environment else None
+        return self._opened(self._environment).read(axes) if self._environment else None
 
-    def _with_model(self, cloud: Cloud) -> Cloud:
-        """The index's own word on antialiasing overrides that of its SOGs."""
-        return replace(cloud, antialiased=self._model == "antialiased") if self._model else cloud
+    def _opened(self, member: Member) -> Sog:
+        """The index's own word on the model overrides that of its SOGs."""
+        sog = Sog(member)
+        sog.model = self._model or sog.model
+        return sog
 
 
 def _leaves(tree: Any) -> Iterator[Any]:

@@ -22,6 +22,15 @@ def test_json(tmp_path, capsys):
     assert "1 of 1,200" in facts["notices"][0]
 
 
+def test_axes_offset_and_extras(tmp_path, capsys):
+    columns = ply_columns(random_cloud(2)) | {"z": np.array([5e6 + 0.125, 5e6 + 1.625])}
+    (tmp_path / "scan.ply").write_bytes(ply_bytes({"vertex": columns | {"id": np.ones(2, "u1")}}))
+    assert main(["info", str(tmp_path / "scan.ply"), "--axes", "RFU"]) == 0
+    table = capsys.readouterr().out
+    assert "Bounds y      -5000001.625 to -5000000.125\n" in table
+    assert "Extras        'id'\n" in table
+
+
 def test_table_needs_no_blender(tmp_path, request):
     path = save_zip(tmp_path / "scan.sog", sog_files(random_cloud(1200)))
     without = "import runpy, sys; sys.modules.update(bpy=None, gpu=None, wgpu=None); "

@@ -108,6 +108,9 @@ def test_null_codebook_entry_and_model(tmp_path):
         ({}, {"sh0.webp": sog_files(CLOUD)["sh0.webp"][:100]}, "sh0.webp is damaged"),
         ({}, {"labels.webp": webp(np.full((100, 3), 9))}, "entry 2,313 of a palette of 128"),
         ({}, {"palette.webp": webp(np.zeros((1024, 3)), 512)}, "512 pixels"),
+        ({"count": 10**8}, {}, "100,000,000 splats, but its images have"),
+        ({"count": 113}, {}, "has 112 pixels"),
+        ({}, {"low.webp": webp(np.zeros((2100**2, 3), "u1"), 2100)}, "far more than its splats"),
         ({}, {"meta.json": b'{"means": '}, "not valid JSON"),
     ],
 )
@@ -116,6 +119,10 @@ def test_fault_is_named(tmp_path, save_as, entries, files, cause):
     sound = sog_files(CLOUD)
     sound["meta.json"] |= entries
     assert cause in refusal(save_as(tmp_path / "scan", sound | files))
+
+
+def test_zip_that_could_unpack_without_bound(tmp_path):
+    assert "Unpack it" in refusal(save_zip(tmp_path / "a.sog", sog_files(CLOUD), zipfile.ZIP_BZIP2))
 
 
 def test_two_scans_in_a_zip(tmp_path):
@@ -179,6 +186,10 @@ def test_streamed_model_overrides_the_chunks(tmp_path):
         ({"tree": {}}, "no splats"),
         ({"tree": {"lods": {"0": {"file": 0, "offset": 5, "count": 6}}}}, "11 splats from 0_0"),
         ({"tree": {"lods": {"0": {"file": 3, "offset": 0, "count": 6}}}}, "not valid"),
+        (
+            {"tree": {"children": [{"lods": {"0": {"file": 0, "offset": 0, "count": 10}}}] * 9}},
+            "20 splats from 0_0",
+        ),
         ({"filenames": ["gone/meta.json"] * 3}, "gone/meta.json is missing"),
         ({"environment": "../env/meta.json"}, "outside"),
     ],

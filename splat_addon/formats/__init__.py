@@ -133,8 +133,15 @@ def _blaming(path: AnyPath) -> Iterator[None]:
         with np.errstate(all="ignore"):
             yield
     except SplatError as error:
-        raise SplatFileError(f"{name}: {error}") from error
+        raise SplatFileError(f"{name}: {_one_line(str(error))}") from error
     except OSError as error:
         raise SplatFileError(f"{name}: {error.strerror or error}.") from error
     except MemoryError as error:
         raise SplatFileError(f"{name}: There is not enough memory for it.") from error
+
+
+def _one_line(cause: str) -> str:
+    """A cause may quote anything that a file holds."""
+    if len(cause) > 400:
+        cause = f"{cause[:250]}…{cause[-150:]}"
+    return "".join(letter if letter.isprintable() else "?" for letter in cause)

@@ -21,7 +21,7 @@ def _answer(task: str, folder: Path) -> Any:
         return {"error": MISSING}
     from pxr import Tf
 
-    from . import stage_reading, stage_writing
+    from . import layers, stage_reading, stage_writing
 
     run = {"read": stage_reading.read, "write": stage_writing.write}[task]
     try:
@@ -31,8 +31,7 @@ def _answer(task: str, folder: Path) -> Any:
     except OSError as error:
         return {"error": f"{error.strerror or error}."}
     except Tf.ErrorException as error:
-        cause = " ".join(error.args[0].commentary.replace(f"{folder}{os.sep}", "").split())
-        return {"error": f"The USD library cannot {task} it: {cause[:200].rstrip('.')}."}
+        return {"error": f"The USD library cannot {task} it: {layers.cause_of(error)[:120]}."}
 
 
 _folder = Path(sys.argv[-1])

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pxr import Sdf, Usd
+from pxr import Sdf, Tf, Usd
 
 from ...errors import SplatFileError
 from ..folder import ZIP_ERRORS, Archive, Member
@@ -14,8 +14,9 @@ from ..limits import check_unpacked
 from .child import SUFFIXES
 
 MAX_LAYERS = 10_000
+SPLATLESS = (".mtlx", ".abc")
 # What the library may take: a fixed share, and more for each byte of the layers.
-BASE_BYTES, BYTES_PER_BYTE = 3 << 30, 16
+BASE_BYTES, BYTES_PER_BYTE = 2 << 30, 16
 BASE_SECONDS, BYTES_PER_SECOND = 30, 1 << 20
 
 
@@ -58,26 +59,42 @@ class Layers:
 
     def _open(self, member: Member, copy: str) -> None:
         _restrain(self._size)
-        layer = Sdf.Layer.FindOrOpen(copy)
+        try:
+            layer = Sdf.Layer.FindOrOpen(copy)
+        except Tf.ErrorException as error:
+            cause = cause_of(error).replace(f"{copy}:", "line ").replace(copy, member.name)
+            raise SplatFileError(f"{member.name} is damaged or cut off: {cause[:120]}.") from error
         if not layer:
             raise SplatFileError(f"{member.name} is damaged, or is no USD layer.")
         self._layers.append(layer)
         for reference in filter(None, layer.GetCompositionAssetDependencies()):
-            target = member.beside(reference)
-            # Materials and Alembic caches hold no splats.
-            wanted = target.name.lower().endswith(SUFFIXES)
-            if not wanted and "[" in reference:
-                raise SplatFileError(f"It refers into a package, {reference!r:.100}. Flatten it.")
-            layer.UpdateCompositionAssetDependency(reference, self._copy(target) if wanted else "")
+            layer.UpdateCompositionAssetDependency(reference, self._follow(member, reference))
         if set(layer.GetCompositionAssetDependencies()) - {"", *self._copies.values()}:
             raise SplatFileError(f"{member.name} has a reference that cannot be followed safely.")
         layer.Traverse(Sdf.Path.absoluteRootPath, lambda path: self._drop_clips(layer, path))
+
+    def _follow(self, member: Member, reference: str) -> str:
+        """What the reference becomes. Nothing removes it."""
+        target = member.beside(reference)
+        if target.name.lower().endswith(SUFFIXES):
+            return self._copy(target)
+        if not target.name.lower().endswith(SPLATLESS):
+            self.notices.add(f"Its reference to {reference!r:.100} was not followed.")
+        return ""
 
     def _drop_clips(self, layer: Any, path: Any) -> None:
         """Value clips name further files, by patterns too."""
         if (prim := layer.GetPrimAtPath(path)) and prim.HasInfo("clips"):
             prim.ClearInfo("clips")
             self.notices.add("Its value clips were not read.")
+
+
+def cause_of(error: Any) -> str:
+    """The first of the complaints in a Tf.ErrorException, on one line."""
+    try:
+        return " ".join(error.args[0].commentary.split()).rstrip(".")
+    except UnicodeDecodeError:
+        return "it holds bytes that are not text"
 
 
 def _first_in_package(member: Member, copy: Path) -> Member:
@@ -93,8 +110,10 @@ def _restrain(size: int) -> None:
     if sys.platform == "linux":
         import resource
 
+        # Libraries reserve memory for each core, and that much counts already.
+        held = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
         wanted = {
-            resource.RLIMIT_DATA: BASE_BYTES + BYTES_PER_BYTE * size,
+            resource.RLIMIT_DATA: held + BASE_BYTES + BYTES_PER_BYTE * size,
             resource.RLIMIT_CPU: BASE_SECONDS + size // BYTES_PER_SECOND,
             resource.RLIMIT_CORE: 0,
         }

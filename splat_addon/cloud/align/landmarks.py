@@ -20,14 +20,20 @@ RADIUS = 5.5
 """In cubes."""
 LEAST_CUBES = 25
 SHELLS = np.array([0.2, 0.5, 0.8], np.float32)
-FLOOR = 0.05
+"""Their middles, as shares of the radius."""
+LEAST_CONTRAST = 0.05
+"""Colours are scaled to one contrast, but noise on a plain wall is not blown up to it."""
+PEAK_KERNELS = np.array([[1.5], [6]], np.float32)
+"""Twice the variances, in cubes, of the two Gaussians whose difference finds landmarks."""
+COLOR_IN_CUBES = 4
+"""A change of 1 in colour stands out as much as a bump this high."""
 
 
 class Landmarks(NamedTuple):
     positions: Floats
     radii: Floats
     signatures: Floats
-    """(n, k) of unit length."""
+    """(n, k) that do not change with the pose."""
     vectors: Floats
     """(n, v, 3) that turn with the scan."""
 
@@ -64,17 +70,18 @@ def _peaks(level: Level, presence: Floats) -> Floats:
     chosen = _best_trained(level)
     centres = level.positions[chosen]
     pairs = level.grid.pairs(centres)
-    values = np.column_stack([level.positions / np.float32(4 * level.size), level.colors])
+    values = np.column_stack([level.positions / level.size, COLOR_IN_CUBES * level.colors])
     strengths, places = np.zeros(len(centres)), centres.copy()
     for rows, near, filled in tables(pairs):
-        around = values[near] - values[chosen][rows, None]
-        squares = np.einsum("nki,nki->nk", around[..., :3], around[..., :3]) * 16
-        kernels = np.exp(squares[:, None] / np.float32([[-1.5], [-6]]))
+        around = values[near] - values[chosen[rows], None]
+        squares = np.einsum("nki,nki->nk", around[..., :3], around[..., :3])
+        kernels = np.exp(-squares[:, None] / PEAK_KERNELS)
         kernels *= (presence[near] * filled)[:, None]
         totals = kernels.sum(axis=2, keepdims=True)
         narrow, wide = (kernels @ around / totals).transpose(1, 0, 2)
+        # A few lone cubes are floaters, however much they stand out.
         strengths[rows] = np.linalg.norm(narrow - wide, axis=1) * np.minimum(totals[:, 0, 0], 3)
-        places[rows] += narrow[:, :3] * 4 * level.size
+        places[rows] += narrow[:, :3] * level.size
     rivals = Grid(centres, 1.5 * level.size).pairs(centres)
     best = np.maximum.reduceat(strengths[rivals.points], np.cumsum(rivals.counts) - rivals.counts)
     peaks = np.flatnonzero(strengths >= best)
@@ -88,7 +95,8 @@ def _moments(offsets: Floats, colors: Floats, weights: Floats) -> Floats:
     weights /= weights.sum(axis=1, keepdims=True)
     colors = colors - weights[:, None] @ colors
     contrast = np.sqrt((weights[:, None] @ colors**2).sum(axis=2, keepdims=True))
-    channels = np.concatenate([np.ones_like(colors[..., :1]), colors / (contrast + FLOOR)], axis=2)
+    colors /= contrast + LEAST_CONTRAST
+    channels = np.concatenate([np.ones_like(colors[..., :1]), colors], axis=2)
     shells = np.exp(-(((distances[:, None] - SHELLS[:, None]) / 0.2) ** 2)) * weights[:, None]
     shells /= np.sqrt(shells.sum(axis=2, keepdims=True) + 1e-3)
     mixed = shells[:, :, None] * channels.transpose(0, 2, 1)[:, None]

@@ -10,7 +10,7 @@ from .similarity import Matrix, moved, scale_of
 from .survey import Survey
 
 LEAST_AGREEMENT = 0.25
-CONVINCING = 0.42
+CONVINCING = 0.5
 LEAD = 0.15
 """Of a convincing agreement over that of any other pose."""
 LANDSLIDE = 2.5
@@ -54,7 +54,10 @@ def from_nearby(moving: Survey, fixed: Survey, start: Matrix, lock_scale: bool) 
     with part(0.8, 0.9):
         fits += [fit for fit, _ in _tried(moving, fixed, near, lock_scale)]
     near_fits = (fit for fit in fits if _shift(moving, fit.matrix, start) < NEARBY)
-    best = _check(max(near_fits, key=lambda fit: fit.agreement))
+    best = max(near_fits, key=lambda fit: fit.agreement)
+    # The further it went, the less the start vouches for it.
+    gone = _shift(moving, best.matrix, start)
+    _check(best, float(np.interp(gone, (SAME, NEARBY), (LEAST_AGREEMENT, CONVINCING))))
     return _check(polished(moving, fixed, best.matrix, lock_scale))
 
 
@@ -73,7 +76,7 @@ def _tried(
     for index, guess in enumerate(candidates):
         advance(index / len(candidates))
         if guess.votes * LANDSLIDE**2 >= candidates[0].votes:
-            first = fixed.number_for(guess.size) - 2
+            first = fixed.number_for(guess.size)
             tried.append((settled(moving, fixed, guess.matrix, first, lock_scale), guess.votes))
     return tried
 
@@ -85,9 +88,9 @@ def _shift(moving: Survey, matrix: Matrix, other: Matrix) -> float:
     return float(np.median(np.linalg.norm(apart, axis=1))) / moving.radius
 
 
-def _check(fit: Fit) -> Fit:
+def _check(fit: Fit, least: float = LEAST_AGREEMENT) -> Fit:
     if not fit.overlap:
         raise PoorFitError("They overlap too little.")
-    if fit.agreement < LEAST_AGREEMENT:
+    if fit.agreement < least:
         raise PoorFitError(f"They fit poorly: {fit}.")
     return fit

@@ -25,6 +25,7 @@ LANDMARK_LEVELS = range(2 * STEPS, 6 * STEPS + 1)
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 _BLACK = 0.15
 _BRIGHTEST = 4.0
+_FURTHEST = 1e12
 
 
 class Survey:
@@ -39,7 +40,8 @@ class Survey:
             positions = exact.astype(np.float32)
             colors = surface.colors(sample).clip(0, _BRIGHTEST)
             masses = np.sqrt(surface.weights(sample) * sample.opacities)
-            whole = np.isfinite(positions.sum(axis=1) + colors.sum(axis=1) + masses) & (masses > 0)
+            whole = np.isfinite(colors.sum(axis=1) + masses) & (masses > 0)
+            whole &= np.abs(positions).max(axis=1) < _FURTHEST
         if whole.sum() < LEAST_SPLATS:
             raise SplatError(f"{name} has {whole.sum()} visible splats, and needs {LEAST_SPLATS}.")
         self.positions, self.colors = positions[whole], colors[whole]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import PoorFitError
 from .. import surface
@@ -18,8 +19,10 @@ from ..threads import in_parallel, slabs
 from .regions import Regions, regions_of
 
 WIDTH = 0.5
-PRESENT = (0.08, 0.25)
+PRESENT = (0.15, 0.38)
 """Between these shares of the surface at a place, a scan begins to stand in for the other."""
+ABSENT = 0.06
+MAX_IMBALANCE = 4.0
 ENCLOSED = 0.1
 """A scan that has less than this share of its surface to itself lies within the other."""
 
@@ -88,8 +91,8 @@ def _of_pair(splats: list[tuple[Floats, Floats]], size: float, width: float) -> 
     surfaces[:first, 0], surfaces[first:, 1] = splats[0][1][rows[0]], splats[1][1][rows[1]]
     positions = np.concatenate([splats[side][0][rows[side]] for side in (0, 1)])
     regions = regions_of(positions, surfaces, size)
-    present = _ramp(regions.balance, *PRESENT)
-    claims = _claims(regions, present, width)
+    balance = _evened(regions)
+    present, claims = _ramp(balance, *PRESENT), _claims(regions, balance > ABSENT, width)
     shares = []
     for side, labels in enumerate(np.split(regions.cubes.labels, [first])):
         # A scan gives way only as far as the other is there to take over.
@@ -100,7 +103,15 @@ def _of_pair(splats: list[tuple[Floats, Floats]], size: float, width: float) -> 
     return shares
 
 
-def _claims(regions: Regions, present: Array, width: float) -> Array:
+def _evened(regions: Regions) -> Array:
+    """The balance, had both scans spent as much splat area on a surface."""
+    first, second = regions.balance[regions.balance.min(axis=1) > ABSENT].T
+    ratio = np.median(first / second) if len(first) else 1
+    evened: Array = regions.balance * (1, np.clip(ratio, 1 / MAX_IMBALANCE, MAX_IMBALANCE))
+    return evened / evened.sum(axis=1, keepdims=True)
+
+
+def _claims(regions: Regions, present: NDArray[np.bool_], width: float) -> Array:
     """(cubes, 2), adding up to 1: a scan's claim grows towards where it is alone."""
 
     def sums(values: Array) -> Array:
@@ -108,8 +119,8 @@ def _claims(regions: Regions, present: Array, width: float) -> Array:
 
     counts = regions.cubes.counts()[:, None] * 1.0
     centres = sums(regions.centres * counts) / sums(counts)
-    alone = sums(regions.surfaces * (present[:, ::-1] == 0))
-    shared = sums(regions.surfaces * present.prod(axis=1, keepdims=True)).sum(axis=1)
+    alone = sums(regions.surfaces * ~present[:, ::-1])
+    shared = sums(regions.surfaces * present.all(axis=1, keepdims=True)).sum(axis=1)
     own_shares = alone.sum(axis=0) / regions.surfaces.sum(axis=0)
     inner = int(own_shares.argmin())
     to_inner, to_outer = _distances(centres, alone).T[[inner, 1 - inner]]

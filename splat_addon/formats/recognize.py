@@ -37,7 +37,7 @@ def _what_else(probe: Probe, formats: Sequence[Format]) -> str:
         return "The zip holds no SOG: it has no meta.json. Unpack it first."
     if probe.begins_as_zip:
         return "The zip is damaged or cut off. Copy or download it again."
-    if probe.begins_as_json:
+    if probe.begins_as_json or probe.path.suffix.lower() == ".json":
         Member(probe.path.parent, probe.path.name).json()  # raises if it is not valid
         return "It is not the index of a SOG: it has no `means` or `tree`."
     if probe.head.startswith(b"\x1f\x8b"):

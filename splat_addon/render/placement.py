@@ -66,6 +66,7 @@ def place(device: Device, groups: Mapping[Source, list[Instance]], revision: int
                 starts[uses] = (records.size + len(values)) // 4
                 values += numbers_of(uses)
             records[number, -1, 3] = starts[uses]
+    records[:, 3, 3] = records[:, 5].any(axis=1) | (records[:, 4, :3] >= 0).any(axis=1)
     rows = np.concatenate([records.ravel(), values], dtype=np.float32)
 
     runs = [

@@ -23,9 +23,14 @@ Record load_record(uint number, Head head)
   vec4 row_y = records_load(at + 1u);
   vec4 row_z = records_load(at + 2u);
   vec4 look = records_load(at + 3u);
-  vec3 own = records_load(at + 4u).xyz;
-  vec4 rest = records_load(at + 5u);
-  vec3 optics = mix(default_optics(), own, step(0.0, own));
+  vec3 optics = default_optics();
+  vec4 rest = vec4(0.0);
+  // Most instances have nothing in their last two rows.
+  if (look.w != 0.0) {
+    vec3 own = records_load(at + 4u).xyz;
+    optics = mix(optics, own, step(0.0, own));
+    rest = records_load(at + 5u);
+  }
 
   Record record;
   record.linear = transpose(mat3(row_x.xyz, row_y.xyz, row_z.xyz));

@@ -66,7 +66,7 @@ PixelPair blend_entries(PixelPair before, uvec2 tile, uint start, uint end)
       pair = blend_batch(pair, count);
 
       batch++;
-      float reached = u_in_depth_order != 0 ? batch_depth(count - 1u) : -2e38;
+      float reached = u_in_depth_order != 0 ? batch_depths[count - 1u] : -2e38;
       if (dot(pair.light, step(vec2(reached), pair.limits)) > 0.0) {
         last_open_batch = batch;
       }

@@ -2,7 +2,7 @@
 // own lens. It is the one method that suits any lens, so every panorama uses it.
 //
 // The estimate alone would cut large splats. So it is grown by as much as the lens can bend it,
-// and where that is too much, it gives way to a bound from angles.
+// and where that is too much, it gives way to an exact outline or a bound from angles.
 
 #include "projections/support.lib.glsl"
 
@@ -108,8 +108,8 @@ Projected find_outline(Camera camera, Support support)
     }
     return bound;
   }
-  if (is_too_near(camera, support, 0.5 * point_share(support))) {
-    return outline_by_angles(camera, support);
+  if (is_too_near(camera, support, 0.1 * point_share(support))) {
+    return exact_outline(camera, support);
   }
   vec3 center = support.seen.center;
   bool orthographic = camera.lens == LENS_ORTHOGRAPHIC;

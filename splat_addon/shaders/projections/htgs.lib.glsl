@@ -4,11 +4,7 @@
 
 Projected find_outline(Camera camera, Support support)
 {
-  if (is_too_near(camera, support, 0.8)) {
-    return outline_by_angles(camera, support);
-  }
-  vec3 ahead = vec3(0.0, 0.0, 1.0);
-  return outline_by_planes(camera, support, support.k, shared_variance(support, ahead, ahead));
+  return exact_outline(camera, support);
 }
 
 #include "projections/rays.lib.glsl"

@@ -114,3 +114,12 @@ bool is_too_near(Camera camera, Support support, float most_nearness)
   return camera.lens == LENS_PERSPECTIVE &&
          squared_nearness(support) > most_nearness * most_nearness;
 }
+
+Projected exact_outline(Camera camera, Support support)
+{
+  if (is_too_near(camera, support, 0.8)) {
+    return outline_by_angles(camera, support);
+  }
+  vec3 ahead = vec3(0.0, 0.0, 1.0);
+  return outline_by_planes(camera, support, support.k, shared_variance(support, ahead, ahead));
+}

@@ -12,8 +12,8 @@
 #define LEAST_LIGHT (1.0 / 1024.0)
 
 // At the tile's pixel (x, y), splat_alpha's offset is (a·x + b·y + u, c·y + v). These hold
-// a, b, c, u; and v, log2 of the opacity, and four halves: the colour and the least alpha, whose
-// last two bits are flags. With RAYS, the two parts of the map take the place of a, b, c, u and v.
+// a, b, c, u; and v, log2 of the opacity, and four halves: the colour, and how far log2 of the alpha
+// may fall, whose last two bits are flags. With RAYS, the map takes the place of a, b, c, u and v.
 WORKGROUP vec4 batch_shapes[256];
 WORKGROUP uvec4 batch_tints[256];
 WORKGROUP float batch_depths[256];
@@ -87,10 +87,10 @@ uint load_splat(uint slot, vec2 origin)
 #else
   batch_shapes[me] = vec4(a, b, c, -a * center.x - b * center.y);
 #endif
-  uint blue_least = packHalf2x16(vec2(splat.color.b, exp2(range.y))) & 0xFFFCFFFFu;
+  uint blue_fall = (packHalf2x16(vec2(splat.color.b, range.x - range.y)) + 0x20000u) & 0xFFFCFFFFu;
   batch_tints[me] = uvec4(floatBitsToUint(vec2(-c * center.y, range.x)),
                           packHalf2x16(splat.color.rg),
-                          blue_least | (splat.flags & (FLAG_MASK | FLAG_HOLDOUT)) << 16u);
+                          blue_fall | (splat.flags & (FLAG_MASK | FLAG_HOLDOUT)) << 16u);
   batch_depths[me] = splat.depth;
 
   float reach = sqrt(max(range.x - range.y, 1e-6));
@@ -102,8 +102,8 @@ PixelPair blend_splat(PixelPair before, uint i)
   vec4 shape = batch_shapes[i];
   uvec4 tint = batch_tints[i];
   float depth = batch_depths[i];
-  vec2 blue_least = unpackHalf2x16(tint.w);
-  float peak = uintBitsToFloat(tint.y);
+  vec2 blue_fall = unpackHalf2x16(tint.w);
+  vec2 range = uintBitsToFloat(tint.y) - vec2(0.0, blue_fall.y);
   // For each pixel: splat_alpha's offset, and the depth.
 #ifdef RAYS
   Camera camera = load_camera(u_eye);
@@ -115,15 +115,15 @@ PixelPair blend_splat(PixelPair before, uint i)
   vec4 at_left = vec4(u, v, 0.0, depth);
   vec4 at_right = vec4(u + shape.x, v, 0.0, depth);
 #endif
-  float left = at_left.w < before.limits.x ? splat_alpha(at_left.xyz, peak, blue_least.y) : 0.0;
-  float right = at_right.w < before.limits.y ? splat_alpha(at_right.xyz, peak, blue_least.y) : 0.0;
+  float left = at_left.w < before.limits.x ? splat_alpha(at_left.xyz, range) : 0.0;
+  float right = at_right.w < before.limits.y ? splat_alpha(at_right.xyz, range) : 0.0;
 
   PixelPair pair = before;
   pair.light -= vec2(left, right) * pair.light;
   pair.light.x = pair.light.x < LEAST_LIGHT ? 0.0 : pair.light.x;
   pair.light.y = pair.light.y < LEAST_LIGHT ? 0.0 : pair.light.y;
   vec2 weights = before.light - pair.light;
-  vec3 color = vec3(unpackHalf2x16(tint.z), blue_least.x);
+  vec3 color = vec3(unpackHalf2x16(tint.z), blue_fall.x);
   pair.left = pixel_add(pair.left, weights.x, color, at_left.w, tint.w >> 16u);
   pair.right = pixel_add(pair.right, weights.y, color, at_right.w, tint.w >> 16u);
   return pair;

@@ -89,14 +89,14 @@ vec2 splat_extent(Projected splat)
 }
 
 // `offset` is from the centre, in standard deviations times TO_BASE_TWO.
-float splat_alpha(vec3 offset, float log2_opacity, float least)
+float splat_alpha(vec3 offset, vec2 range)
 {
-  float power = log2_opacity - offset.y * offset.y - offset.x * offset.x;
+  float power = range.x - offset.y * offset.y - offset.x * offset.x;
 #ifdef RAYS
   power -= offset.z * offset.z;
 #endif
-  float alpha = exp2(power);
-  return alpha >= least ? min(alpha, MOST_ALPHA) : 0.0;
+  float alpha = min(exp2(power), MOST_ALPHA);
+  return power >= range.y ? alpha : 0.0;
 }
 
 // Where a ray comes closest to the splat between the clip planes: the offset there, and the depth.

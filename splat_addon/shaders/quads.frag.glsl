@@ -17,7 +17,7 @@ void main()
   }
   nearest = closest_approach(v_map_uv, v_map_vw, nearest.w, ray, camera);
 #endif
-  float alpha = splat_alpha(nearest.xyz, v_range_depth_flags.x, v_range_depth_flags.y);
+  float alpha = splat_alpha(nearest.xyz, v_range_depth_flags.xy);
   if (alpha == 0.0 || nearest.w >= depth_limit(position)) {
     discard;
   }

@@ -38,8 +38,7 @@ vec2 corner(uint quad, vec2 side)
   vec2 offset = side * splat_reach(splat.opacity);
   v_offset = offset * TO_BASE_TWO;
   v_color = splat.color;
-  vec2 range = alpha_range(splat.opacity);
-  v_range_depth_flags = vec4(range.x, exp2(range.y), splat.depth, float(splat.flags));
+  v_range_depth_flags = vec4(alpha_range(splat.opacity), splat.depth, float(splat.flags));
 #ifdef RAYS
   v_map_uv = splat.map_uv;
   v_map_vw = splat.map_vw;

@@ -124,5 +124,6 @@ def _settled(corners: Indices, sums: Array) -> Array:
     for step in product((-2, -1, 0, 1), repeat=3):
         share = 0.25 ** sum(along in (-2, 1) for along in step)
         total += share * flat.take(keys + strides @ step, axis=1)
-    middles: Array = (total[1:] + 1e-9 * corners.T) / (total[0] + 1e-9)
-    return middles.T + THICKNESS * (corners - middles.T)
+    middles = (total[1:] + 1e-9 * corners.T) / (total[0] + 1e-9)
+    settled: Array = middles.T + THICKNESS * (corners - middles.T)
+    return settled

@@ -34,7 +34,7 @@ def matrix_to_bake(obj: Any, basis: Any) -> Any:
 
 
 def take_baked(obj: Any, cloud: Cloud, basis: Any) -> None:
-    """Gives an object its splats after that matrix, and leaves all else where it is in the world."""
+    """Gives an object its splats after that matrix, and leaves its children where they are."""
     replace_splats(obj, cloud)
     baked, obj.matrix_basis = matrix_to_bake(obj, basis), basis
     for child in obj.children:

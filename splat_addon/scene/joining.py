@@ -51,7 +51,8 @@ class Join:
 
     def work(self) -> tuple[Cloud, list[Indices]]:
         """On any thread: the splats, and the rows of each scan that are among them."""
-        into, clouds, rows = np.linalg.inv(self._parts[0].matrix), [], []
+        into, rows = np.linalg.inv(self._parts[0].matrix), []
+        clouds: list[Cloud] = []
         *spans, last = shares([1] * (len(self._parts) + 1))
         for each, span in zip(self._parts, spans, strict=True):
             with part(*span):

@@ -147,6 +147,6 @@ def _first_surface(
             break
         depth = (place - ray.origin).dot(camera.axes[2])
         if obj.original in solid:
-            return depth
+            return float(depth)
         depth += 1e-5 * (depth - camera.near + place.length)
     return camera.far

@@ -22,7 +22,7 @@ def proxy_of(scan: Any) -> Any:
 
 
 def catchers(scene: Any, view_layer: Any) -> list[Any]:
-    """The proxies that catch shadows in a render. Cycles is an add-on, and Workbench has no lamps."""
+    """The proxies that catch shadows. Cycles is an add-on, and Workbench has no lamps."""
     if not hasattr(scene, "cycles") or scene.render.engine not in ("CYCLES", "BLENDER_EEVEE"):
         return []
     wanted = (obj for obj in view_layer.objects if is_proxy(obj) and obj.is_shadow_catcher)
@@ -30,7 +30,7 @@ def catchers(scene: Any, view_layer: Any) -> list[Any]:
 
 
 def set_proxy(scan: Any, shell: Shell) -> Any:
-    """Gives a scan a child with this mesh, in the scan's space. One from before keeps its settings."""
+    """Gives a scan a child with this mesh, in its space. An earlier one keeps its settings."""
     proxy, mesh = proxy_of(scan), _mesh(f"{scan.name} Proxy", shell)
     if proxy is None or not proxy.is_editable:
         proxy = _new(scan, mesh)
@@ -61,6 +61,6 @@ def _mesh(name: str, shell: Shell) -> Any:
     mesh.polygons.add(len(shell.quads))
     mesh.vertices.foreach_set("co", shell.vertices.ravel())
     mesh.loops.foreach_set("vertex_index", shell.quads.astype(np.int32).ravel())
-    mesh.polygons.foreach_set("loop_start", np.arange(0, shell.quads.size, 4, np.int32))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, shell.quads.size, 4, dtype=np.int32))
     mesh.update(calc_edges=True)
     return mesh

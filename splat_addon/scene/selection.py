@@ -1,5 +1,6 @@
 """A scan's selection in Edit Mode, which is Blender's own."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -14,7 +15,7 @@ from .editing import is_scan
 from .hooks import follow_viewports
 
 FIELD = attributes.Field(SELECTION, "BOOLEAN")
-COMBINE = {
+COMBINE: dict[str, Callable[[Mask, Mask], Mask]] = {
     "SET": lambda _, new: new,
     "ADD": np.logical_or,
     "SUB": lambda old, new: old & ~new,
@@ -44,7 +45,8 @@ def _on_update(depsgraph: Any) -> None:
     """Edit Mode starts with every point selected, which would bury the picture."""
     layer = depsgraph.view_layer.objects
     editing = layer.active and layer.active.original.mode == "EDIT"
-    scans = [x for x in bpy.data.objects if x.mode == "EDIT" and is_scan(x)] if editing else []
+    objects: Any = bpy.data.objects if editing else ()
+    scans = [x for x in objects if x.mode == "EDIT" and is_scan(x)]
     for scan in scans:
         if scan.session_uid not in _edited and SELECTION not in scan.data.attributes:
             select(scan.data, np.zeros(attributes.count(scan.data), bool))

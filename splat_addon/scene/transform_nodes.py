@@ -99,13 +99,12 @@ class _Splats:
 def _reshape(splats: _Splats, rotation: Value, scale: Value) -> None:
     """An even scale keeps a splat's axes. Under any other, a decomposition finds the new ones."""
     own_rotation, own_scale = splats.read(storage.ROTATION), splats.read(storage.SCALE)
-    stretch, shape = (
-        Value(add_node(splats.tree, "FunctionNodeCombineTransform", [(0, 0, 0), *x]).outputs[0])
-        for x in (((0, 0, 0), scale), (own_rotation, own_scale))
-    )
-    stretched = stretch.through("FunctionNodeMatrixMultiply", shape)
+    shape = _matrix(own_scale, own_rotation)
+    stretched = _matrix(scale).through("FunctionNodeMatrixMultiply", shape)
     axes, lengths, _ = _outputs(stretched.through("FunctionNodeMatrixSVD"))
-    # An ellipsoid is its own mirror image, and this node gives a mirror to the scale.
+    # They may be left-handed, but an ellipsoid is its own mirror image through its centre.
+    handedness = _matrix(axes.through("FunctionNodeMatrixDeterminant"))
+    axes = axes.through("FunctionNodeMatrixMultiply", handedness)
     frame = _outputs(axes.through("FunctionNodeSeparateTransform"))[1]
     factor = _components(scale)[0]
     uneven = (scale - factor).dot(scale - factor) > 0
@@ -120,7 +119,7 @@ def _reshape(splats: _Splats, rotation: Value, scale: Value) -> None:
 
 
 def _turn_harmonics(splats: _Splats, rotation: Value, scale: Value) -> None:
-    """Only a turn about z is simple, so each Euler angle's axis is cycled round to z in its turn."""
+    """Only a turn about z is simple, so each Euler angle's axis is first cycled round to z."""
     angles = _components(rotation.through("FunctionNodeRotationToEuler"))
     signs = _components(scale.math("SIGN", scale))
     cycling, odd = _mixing(CYCLE), [_mixing(np.diag(x)).diagonal() < 0 for x in 1 - 2 * np.eye(3)]
@@ -150,6 +149,11 @@ def _weighted_sum(values: list[Value], weights: Any) -> Value:
     pairs = zip(values, weights.tolist(), strict=True)
     first, *others = (x if weight == 1 else x * weight for x, weight in pairs if weight)
     return sum(others, first)
+
+
+def _matrix(scale: Value, rotation: object = (0, 0, 0)) -> Value:
+    inputs = [(0, 0, 0), rotation, scale]
+    return Value(add_node(scale.socket.id_data, "FunctionNodeCombineTransform", inputs).outputs[0])
 
 
 def _switch(kind: str, condition: Value, if_not: Value, if_so: Value) -> Value:

@@ -60,6 +60,7 @@ SECTIONS: dict[str, list[Tool]] = {
         Tool("splat.add_transform_modifier", "GEOMETRY_NODES", "Add Transform Modifier"),
         Tool("splat.add_proxy", "LIGHT_SUN"),
     ],
+    "File": [Tool("splat.reload", "FILE_REFRESH"), Tool("splat.replace", "FILEBROWSER")],
 }
 """In the order of the work."""
 

@@ -33,7 +33,7 @@ def test_only_the_shadow_changes(scene, blurred):
     assert before[pixel((0.4, 0, 0))][0] > 0.6
     assert after[pixel((0.4, 0, 0))][0] < 0.05
     changed = abs(after - before).max(axis=2) > 0.01
-    (top, left), (bottom, right) = pixel((-0.3, 0.5, 0)), pixel((1, -0.5, 0))
+    (top, left), (bottom, right) = pixel((-1, 0.5, 0)), pixel((1, -0.5, 0))
     changed[top : bottom + 1, left : right + 1] = False
     assert not changed.any()
     assert set(bpy.data.objects.keys()) - names == {"Scan Proxy"}

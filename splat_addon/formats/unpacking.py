@@ -1,6 +1,7 @@
 """Unpacks gzip and Zstandard streams while their first bytes are already being decoded."""
 
 import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from importlib import import_module
 from threading import Lock
@@ -18,54 +19,59 @@ MAX_TAIL_BYTES = 16 << 20
 
 
 class Unpacked:
-    """The first `size` bytes of a stream. Whichever thread needs more of them unpacks more."""
+    """A stream of at least `size` bytes. Whichever thread needs more of it unpacks more."""
 
     def __init__(self, chunks: Iterator[bytes], size: int) -> None:
         check_unpacked(size)
-        self._buffer = np.empty(size, np.uint8)
+        self._size = size
+        self._chunks: list[Bytes] = []
+        self._edges = [0]
         self._steps = self._fill(chunks)
-        self._filled = 0
+        self._ready = 0
         self._lock = Lock()
         self._failure: BaseException | None = None
-        self._tail = bytearray()
 
     def read(self, start: int, stop: int) -> Bytes:
-        while self._filled < stop:
-            advance(0)
-            with self._lock:
-                if self._filled < stop:
-                    self._step()
-        return self._buffer[start:stop]
+        self._wait_for(stop)
+        edges = self._edges
+        return np.concatenate(
+            [
+                self._chunks[index][max(start - edges[index], 0) : stop - edges[index]]
+                for index in range(bisect_right(edges, start) - 1, bisect_left(edges, stop))
+            ]
+        )
 
     def tail(self) -> bytes:
-        """What the stream holds after those bytes."""
-        self.read(0, len(self._buffer))
-        return bytes(self._tail)
+        """What the stream holds after `size`."""
+        self._wait_for(self._size)
+        return self.read(self._size - 1, self._edges[-1]).tobytes()[1:]
 
-    def _step(self) -> None:
-        if self._failure:
-            raise self._failure
-        try:
-            self._filled = next(self._steps)
-        except BaseException as failure:
-            self._failure = failure
-            raise
+    def _wait_for(self, stop: int) -> None:
+        while self._ready < stop:
+            advance(0)
+            with self._lock:
+                if self._failure:
+                    raise self._failure
+                try:
+                    if self._ready < stop:
+                        self._ready = next(self._steps)
+                except BaseException as failure:
+                    self._failure = failure
+                    raise
 
     def _fill(self, chunks: Iterator[bytes]) -> Iterator[int]:
         """The last step comes only once the stream has ended, and so has passed its checksum."""
-        size, filled = len(self._buffer), 0
-        for chunk in chunks:
-            kept = min(len(chunk), size - filled)
-            self._buffer[filled : filled + kept] = np.frombuffer(chunk, np.uint8, kept)
-            self._tail += chunk[kept:]
-            filled += kept
-            if len(self._tail) > MAX_TAIL_BYTES:
+        filled = 0
+        for chunk in filter(None, chunks):
+            self._chunks.append(np.frombuffer(chunk, np.uint8))
+            self._edges.append(filled := filled + len(chunk))
+            if filled > self._size + MAX_TAIL_BYTES:
                 raise SplatFileError("It unpacks to far more data than its header declares.")
-            if filled < size:
+            if filled < self._size:
                 yield filled
-        if filled < size:
-            raise cut_off(size, filled, "Its unpacked data")
-        yield size
+        if filled < self._size:
+            raise cut_off(self._size, filled, "Its unpacked data")
+        yield filled
 
 
 def zlib_ng() -> ModuleType:

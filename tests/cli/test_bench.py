@@ -42,6 +42,15 @@ def test_the_table_has_each_pass(scan, capsys):
     assert [row[0] for row in rows[-4:]] == ["project", "sort", "bin", "draw"]
 
 
+def test_the_file_parts(scan, request):
+    options = ["--parts", "importers", "spz", "--counts", "700", "--runs", "1", "--json"]
+    command = [sys.executable, "-m", "splat_addon.cli", "bench", scan, *options]
+    figures = json.loads(subprocess.check_output(command, cwd=request.config.rootpath, timeout=300))
+    assert figures["importers"]["700 splats"]["spz"]["ms"] > 0
+    assert figures["codecs"]["700 splats"]["spz_to_ply"]["bytes"] > 700 * 236
+    assert figures["codecs"]["700 splats"]["ply_to_spz"]["peak_memory_x"] > 0
+
+
 def test_a_python_without_gsplat_is_named(scan, capsys):
     assert main(["bench", scan, *TINY, "--gsplat", sys.executable]) == 1
     assert "No module named 'torch'" in capsys.readouterr().err

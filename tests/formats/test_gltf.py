@@ -8,6 +8,7 @@ from scan_files import C0, refusal
 
 from splat_addon import formats
 from splat_addon.cloud.rows import take, window
+from splat_addon.formats.gltf_file import GltfFile
 
 CLOUD = random_cloud(20)
 
@@ -152,6 +153,11 @@ def test_writing_loses_nothing(tmp_path):
     assert formats.write(tmp_path / "a.glb", cloud) == ()
     read = formats.read(tmp_path / "a.glb")
     assert (read.antialiased, read.offset) == (True, cloud.offset)
+    accessor, stored = (
+        GltfFile(tmp_path / "a.glb").json["accessors"][0],
+        cloud.positions @ LUF[:3, :3],
+    )
+    assert [accessor["min"], accessor["max"]] == [stored.min(0).tolist(), stored.max(0).tolist()]
     for name in ("positions", "scales", "opacities", "sh"):
         np.testing.assert_array_equal(getattr(read, name), getattr(cloud, name))
     assert_placed(

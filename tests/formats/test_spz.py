@@ -91,6 +91,11 @@ def test_what_is_written_is_one_plain_gzip_stream(tmp_path):
     assert np.mean(ours != theirs) < 1e-4
 
 
+def test_the_antialiasing_flag_is_written(tmp_path):
+    formats.write(tmp_path / "a.spz", replace(CLOUD, antialiased=True))
+    assert gzip.decompress((tmp_path / "a.spz").read_bytes())[14] == 1
+
+
 def test_positions_get_the_bits_that_the_scan_needs(tmp_path):
     for size in (1e-2, 1e4):
         cloud = replace(CLOUD, positions=CLOUD.positions * size, scales=CLOUD.scales * size / 50)

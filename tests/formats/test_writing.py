@@ -1,4 +1,4 @@
-"""What holds for PLY, compressed PLY and SOG as they are written."""
+"""What holds for several formats as they are written."""
 
 from dataclasses import replace
 from itertools import permutations, product
@@ -118,7 +118,7 @@ def test_discs_and_the_antialiasing_mark_survive(tmp_path, name, antialiased):
     assert read.scales[:, 2].any() == (antialiased and name == "out.sog")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "out.spz", "out.glb"])
 @pytest.mark.filterwarnings("error")
 def test_extreme_and_broken_splats(tmp_path, name):
     cloud = random_cloud(200, sh_degree=1)
@@ -144,13 +144,20 @@ class Impatient(Watcher):
         return self.fraction > self.patience
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "out.spz", "out.splat", "out.glb", "out.usdc"])
 @pytest.mark.parametrize("patience", [0, 0.5, 0.99])
 def test_cancelled_write_keeps_the_old_file(tmp_path, name, patience):
     (tmp_path / name).write_text("old")
     with pytest.raises(Cancelled), watched(Impatient(patience)):
         formats.write(tmp_path / name, random_cloud(300))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["out.spz", "out.splat", "out.glb"])
+def test_other_axes_there_and_back(tmp_path, name):
+    formats.write(tmp_path / name, CLOUD, axes="UFL")
+    read = formats.read(tmp_path / name, axes="UFL")
+    np.testing.assert_allclose(read.positions, CLOUD.positions, 0, 1e-3)
 
 
 def test_a_folder_is_not_replaced(tmp_path):

@@ -54,7 +54,7 @@ def _piece(folder: Path, field: Any) -> Piece:
             for name, width in field["widths"].items()
         }
         out.positions[:] = values["positions"]
-        out.scales[:] = values.get("scales", 1)
+        out.scales[:] = np.abs(values.get("scales", 1))
         out.opacities[:, None] = np.clip(values.get("opacities", 1), 0, 1)
         xyzw = values.get("orientations", np.array([[0, 0, 0, 1]], np.float32))
         interleave(normalized(xyzw.T[[3, 0, 1, 2]]), out.rotations)

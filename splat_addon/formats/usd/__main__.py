@@ -11,7 +11,10 @@ from typing import Any
 from ...errors import SplatError
 from .child import ANSWER, REQUEST
 
-MISSING = "USD needs Pixar's library, which this Python lacks: pip install 'splat-addon[usd]'."
+MISSING = (
+    "USD needs the `pxr` library, which is not installed. The Blender from blender.org has it; "
+    "without Blender, run pip install 'splat-addon[usd]'."
+)
 
 
 def _answer(task: str, folder: Path) -> Any:

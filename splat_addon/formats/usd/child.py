@@ -49,3 +49,4 @@ def _wait(child: subprocess.Popen[bytes]) -> None:
         advance(1 - 3 / (3 + monotonic() - began))
         with suppress(subprocess.TimeoutExpired):
             child.wait(0.02)
+    advance(1)

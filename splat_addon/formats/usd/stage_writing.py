@@ -28,7 +28,7 @@ def write(folder: Path, request: dict[str, Any]) -> dict[str, Any]:
     prim = stage.DefinePrim("/Splats", PRIM_TYPE)
     stage.SetDefaultPrim(prim)
     for name, (kind, array, shape) in ARRAYS.items():
-        values = array.FromNumpy(np.fromfile(folder / name, np.float32).reshape(shape))
+        values = array.FromNumpy(np.memmap(folder / name, np.float32, "r").reshape(shape))
         prim.CreateAttribute(ATTRIBUTES[name], kind, custom=False).Set(values)
         (folder / name).unlink()
     _describe(prim, request)

@@ -71,16 +71,7 @@ class BackgroundOperator(bpy.types.Operator):
             self.report({"WARNING"}, notice)
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
-        try:
-            work = self.prepare(context)
-        except SplatError as error:
-            return self._fail(str(error))
-        options = self.options
-        if bpy.app.background or not options.is_invoke or options.is_repeat:
-            return self._finish(context, work)
-        self._task = Task(context, self.bl_label, work)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+        return self._reporting(lambda: self._start(context))
 
     def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
         task = self._task
@@ -90,7 +81,7 @@ class BackgroundOperator(bpy.types.Operator):
         if event.type == "TIMER" and not _is_dragging(context.window):
             if task.future.done():
                 task.close()
-                return self._finish(context, task.future.result)
+                return self._reporting(lambda: self.apply(context, task.future.result()))
             context.workspace.status_text_set(
                 "Cancelling" if task.watcher.cancelled else "Esc cancels"
             )
@@ -102,13 +93,24 @@ class BackgroundOperator(bpy.types.Operator):
         if hasattr(self, "_task"):
             self._task.close()
 
-    def _finish(self, context: Any, result: Callable[[], Any]) -> "set[OperatorReturnItems]":
+    def _start(self, context: Any) -> "set[OperatorReturnItems] | None":
+        work, options = self.prepare(context), self.options
+        if bpy.app.background or not options.is_invoke or options.is_repeat:
+            return self.apply(context, work())
+        self._task = Task(context, self.bl_label, work)
+        if self not in context.window.modal_operators[:]:  # It may have taken clicks first.
+            context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _reporting(self, step: Callable[[], Any]) -> "set[OperatorReturnItems]":
         try:
-            return self.apply(context, result()) or {"FINISHED"}
+            return step() or {"FINISHED"}
         except SplatError as error:
             return self._fail(str(error))
         except ReferenceError:
             return self._fail("The scan was removed meanwhile.")
+        except MemoryError:
+            return self._fail("There is not enough memory for that.")
         except Cancelled:
             self.report({"INFO"}, f"{self.bl_label} was cancelled.")
             return {"CANCELLED"}

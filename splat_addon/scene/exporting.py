@@ -4,11 +4,13 @@ import ntpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 
 from .. import formats
@@ -22,6 +24,7 @@ from ..formats.limits import MAX_SPLATS
 from . import sites, storage
 from .gather import draws_splats
 from .importing import PLY_FROM_WORLD
+from .looks import shown_cloud
 from .sequences import player
 from .settings import object_settings
 from .sources import Source, data_settings
@@ -59,16 +62,8 @@ def collect(
     if they are written in that format.
     """
     formats.writer_for(path)
-    depsgraph = context.evaluated_depsgraph_get()
-    space = context.space_data if getattr(context.space_data, "type", "") == "VIEW_3D" else None
-    _check(list(_sizes(_instances(depsgraph, space, selected))), selected)
-    by_owner = defaultdict(list)
-    for entry, obj, owner in _instances(depsgraph, space, selected):
-        piece = _piece(obj, entry.matrix_world, depsgraph)
-        if len(piece.cloud):
-            by_owner[owner.original.name_full].append(piece)
-    if not by_owner:
-        raise SplatError("There is nothing to export: every splat is cropped away or hidden.")
+    with _meshes_readable(context):
+        by_owner = _pieces_by_owner(context, selected)
     groups = [by_owner[name] for name in sorted(by_owner)]
     if merge:
         paths, groups = [path], [[piece for group in groups for piece in group]]
@@ -119,6 +114,31 @@ def written_suffix(name: str) -> str:
     return name[len(name) - length :]
 
 
+@contextmanager
+def _meshes_readable(context: Any) -> Iterator[None]:
+    """A scan that is a mesh of loose vertices has to leave Edit Mode for a moment."""
+    edited = context.objects_in_mode if context.mode == "EDIT_MESH" else ()
+    with ExitStack() as afterwards:
+        if any(storage.BASE.name in obj.data.attributes for obj in edited):
+            bpy.ops.object.mode_set(mode="OBJECT")
+            afterwards.callback(bpy.ops.object.mode_set, mode="EDIT")
+        yield
+
+
+def _pieces_by_owner(context: Any, selected: bool) -> dict[str, list[Piece]]:
+    depsgraph = context.evaluated_depsgraph_get()
+    space = context.space_data if getattr(context.space_data, "type", "") == "VIEW_3D" else None
+    _check(list(_sizes(_instances(depsgraph, space, selected))), selected)
+    by_owner = defaultdict(list)
+    for entry, obj, owner in _instances(depsgraph, space, selected):
+        piece = _piece(obj, owner, entry.matrix_world, depsgraph)
+        if len(piece.cloud):
+            by_owner[owner.original.name_full].append(piece)
+    if not by_owner:
+        raise SplatError("There is nothing to export: every splat is cropped away or transparent.")
+    return by_owner
+
+
 def _instances(depsgraph: Any, space: Any, selected: bool) -> Iterator[tuple[Any, Any, Any]]:
     for entry, obj, owner in visible_instances(depsgraph, space):
         is_chosen = not selected or owner.original.select_get(view_layer=depsgraph.view_layer)
@@ -144,7 +164,7 @@ def _check(sizes: list[int], selected: bool) -> None:
         raise SplatError(f"That is {sum(sizes):,} splats, and the limit is {MAX_SPLATS:,}.")
 
 
-def _piece(obj: Any, matrix_world: Any, depsgraph: Any) -> Piece:
+def _piece(obj: Any, owner: Any, matrix_world: Any, depsgraph: Any) -> Piece:
     matrix = np.array(matrix_world, float)
     if not np.isfinite(matrix).all():
         raise SplatError(f"{obj.name} has a transform that is not a number.")
@@ -153,8 +173,12 @@ def _piece(obj: Any, matrix_world: Any, depsgraph: Any) -> Piece:
     whole = matrix[:3, :3].round()
     if abs(np.linalg.det(whole)) > 0.5 and abs(matrix[:3, :3] - whole).max() < 1e-6:
         matrix[:3, :3] = whole
-    cloud = storage.load(obj.data)
-    cloud = replace(cloud, antialiased=object_settings(obj.original).antialiased)
+    if draws_splats(obj, depsgraph.mode):
+        cloud = shown_cloud(obj, matrix_world, depsgraph, owner)
+    else:
+        cloud = replace(
+            storage.load(obj.data), antialiased=object_settings(obj.original).antialiased
+        )
     data = obj.original.data
     source = data_settings(data).source if obj.original.type == "POINTCLOUD" else None
     return Piece(cloud, matrix, sites.origin_of(data), source)

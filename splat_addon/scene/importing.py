@@ -12,7 +12,7 @@ import numpy as np
 from .. import formats
 from ..cloud import Cloud
 from ..cloud.axes import ply_from
-from ..cloud.progress import part, shares
+from ..cloud.progress import in_turn
 from ..errors import SplatError
 from ..formats import numbered
 from . import sequences, sites, storage
@@ -60,14 +60,14 @@ def read_sequence(sources: Sequence[Source]) -> Reading:
 
 def read_scans(sources: Sequence[Source], environment: bool) -> list[Reading | SplatError]:
     """A file that fails gives its error, and the others are still read."""
-    results: list[Reading | SplatError] = []
-    for source, share in zip(sources, shares(1 for _ in sources), strict=True):
+
+    def attempt(source: Source) -> Reading | SplatError:
         try:
-            with part(*share):
-                results.append(read_scan(source, environment))
+            return read_scan(source, environment)
         except SplatError as error:
-            results.append(error)
-    return results
+            return error
+
+    return in_turn(attempt, sources)
 
 
 def place_scan(context: Any, reading: Reading) -> bpy.types.Object:

@@ -41,7 +41,7 @@ class Player:
         self.tracks: dict[int, Track] = {}
         """By their data's `session_uid`."""
         self.rendering: set[int] = set()
-        """The scenes of which a frame is being rendered. Nothing else may change it meanwhile."""
+        """The scenes being rendered. Meanwhile only the start of their next frame changes data."""
 
     def show(self, scene: Any) -> None:
         """A sequence whose file cannot be read stays as it was, and has a `fault`."""
@@ -145,12 +145,19 @@ def _show_for_render(scene: Any) -> None:
     player.show(scene)
     if any(track.fault for track in player.tracks.values()):
         for scan in survey.scans_by_scene().get(scene, ()):
-            if (fault := player.fault(scan.data)) and not scan.hide_render:
+            if (fault := player.fault(scan.data)) and _may_be_rendered(scan):
                 helpers.pull_brakes()
                 notices.tell(f"The render is cancelled at frame {scene.frame_current}. {fault}")
 
 
-def _on_render_post(scene: Any, *_: object) -> None:
+def _may_be_rendered(scan: Any) -> bool:
+    """Geometry Nodes show a hidden object all the same."""
+    users = bpy.data.user_map(subset=[scan])[scan]
+    holders = bpy.types.Collection | bpy.types.Scene
+    return not (scan.hide_render and all(isinstance(user, holders) for user in users))
+
+
+def _on_render_end(scene: Any, *_: object) -> None:
     player.rendering.discard(scene.session_uid)
 
 
@@ -165,6 +172,6 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.depsgraph_update_pre, _on_edit)
     add_handler(undo, handlers.render_pre, _on_render_pre)
-    for event in (handlers.render_post, handlers.render_complete, handlers.render_cancel):
-        add_handler(undo, event, _on_render_post)
+    for event in (handlers.render_complete, handlers.render_cancel):
+        add_handler(undo, event, _on_render_end)
     add_handler(undo, handlers.load_pre, _on_load)

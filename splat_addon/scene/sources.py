@@ -36,6 +36,9 @@ class Source:
         return replace(self, path=Pattern(self.path).path(number), numbers=None)
 
     def read(self) -> Cloud:
+        """Of a sequence, the first file."""
+        if self.numbers:
+            return self.file(self.numbers[0]).read()
         if not self.is_environment:
             return formats.read_with_environment(self.path, self.level, False, self.axes)[0]
         if (sky := formats.read_environment(self.path, self.axes)) is None:
@@ -135,11 +138,14 @@ class SplatDataSettings(bpy.types.PropertyGroup):
         return range(self.first, max(self.first, self.last) + 1, self.step)
 
     def remember(self, source: Source) -> None:
+        before = self.source and self.source.path
         self.filepath = _relative(source.path, bpy.data.filepath if _prefers_relative() else "")
         self.level, self.axes = source.level, source.axes or ""
         self.is_environment, self.is_sequence = source.is_environment, bool(source.numbers)
         if numbers := source.numbers:
             self.first, self.last, self.step = numbers[0], numbers[-1], numbers.step
+        elif source.path != before:
+            self.property_unset("last")
         self.shown = numbers[0] if numbers else -1
 
     def number_at(self, frame: float) -> int:

@@ -35,7 +35,8 @@ SAMPLES = 8
 def holds_splats(data: object) -> bool:
     """Whether this is a point cloud, or a mesh of loose vertices, with splat attributes."""
     # A surface that Geometry Nodes build on a scan's points inherits their attributes.
-    is_loose = isinstance(data, bpy.types.Mesh) and not data.edges
+    # Python cannot read the attributes of a mesh in Edit Mode.
+    is_loose = isinstance(data, bpy.types.Mesh) and not (data.edges or data.is_editmode)
     if is_loose or isinstance(data, bpy.types.PointCloud):
         geometry: Any = data
         return has(geometry, BASE) and has(geometry, SCALE)

@@ -1,6 +1,5 @@
 """The panels about a scan's file: Reload, Replace, and how a sequence plays."""
 
-import textwrap
 from contextlib import ExitStack
 from typing import Any
 
@@ -12,6 +11,7 @@ from ..scene.editing import is_scan
 from ..scene.hooks import add_classes
 from ..scene.sequences import player
 from ..scene.sources import data_settings
+from .layouts import InProperties, InSidebar, message
 
 
 class _File:
@@ -38,17 +38,15 @@ class _File:
             in_file = turned_offset(origin, inverse(settings.axes or PLY))
             column.label(text=", ".join(f"{value:.10g}" for value in in_file), icon="BLANK1")
         if settings.is_property_set("last"):
-            _draw_sequence(layout, settings, player.fault(data))
+            if fault := player.fault(data):
+                message(layout, context, fault, alert=True)
+            _draw_sequence(layout, settings)
 
 
-def _draw_sequence(layout: Any, settings: Any, fault: str | None) -> None:
+def _draw_sequence(layout: Any, settings: Any) -> None:
     header, body = layout.panel("splat_sequence")
     header.use_property_split = False
     header.prop(settings, "is_sequence")
-    if fault:
-        column = layout.box().column(align=True)
-        for index, line in enumerate(textwrap.wrap(fault, 30)):
-            column.label(text=line, icon="BLANK1" if index else "ERROR")
     if body:
         body.active = settings.is_sequence
         for name in ("frame_start", "speed", "ending"):
@@ -58,16 +56,12 @@ def _draw_sequence(layout: Any, settings: Any, fault: str | None) -> None:
             column.prop(settings, name)
 
 
-class SPLAT_PT_file(_File, bpy.types.Panel):
-    bl_space_type = "PROPERTIES"
-    bl_region_type = "WINDOW"
+class SPLAT_PT_file(_File, InProperties, bpy.types.Panel):
     bl_context = "data"
 
 
-class SPLAT_PT_sidebar_file(_File, bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Splats"
+class SPLAT_PT_sidebar_file(_File, InSidebar, bpy.types.Panel):
+    bl_options = {"DEFAULT_CLOSED"}
 
 
 def register(undo: ExitStack) -> None:

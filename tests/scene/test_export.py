@@ -10,11 +10,13 @@ import pytest
 import stills
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mathutils import Matrix
 from reference import psnr, random_cloud
 
 from splat_addon import formats
 from splat_addon.cloud.progress import Cancelled, Watcher, watched
 from splat_addon.scene import exporting
+from splat_addon.scene.crops import add_crop
 from splat_addon.scene.importing import UPRIGHT
 
 WRITTEN = [format for format in formats.FORMATS if format.write_suffixes]
@@ -126,6 +128,15 @@ def test_a_scan_that_blender_draws_and_one_in_edit_mode(add, tmp_path):
     assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 30
 
 
+def test_a_scan_of_loose_vertices_in_edit_mode(add, tmp_path):
+    scan = bpy.context.view_layer.objects.active = add(20)
+    scan.select_set(True)
+    bpy.ops.object.convert(target="MESH")
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert_close(formats.read(export(tmp_path / "a.ply")), random_cloud(20))
+    assert scan.mode == "EDIT"
+
+
 def test_one_file_each_stays_in_the_folder(add, tmp_path):
     for count, name in enumerate(["../up", "a/b", "A:b", "x.compressed", "日本"], 1):
         add(count, name)
@@ -216,3 +227,28 @@ def test_another_site_is_not_placed_out_of_sight(tmp_path):
     load(saved(tmp_path / "a.ply", replace(random_cloud(9), offset=SITE)))
     far = load(saved(tmp_path / "b.ply", replace(random_cloud(9), offset=(9e5, 0.0, 1e6))))
     assert far.location.length == 0
+
+
+def test_crops_grades_and_effects_are_baked(scene, tmp_path):
+    stills.stage(scene)
+    scan = stills.add_upright(random_cloud(300))
+    scan.rotation_euler, scan.splats.exposure, scan.splats.saturation = (0.3, 0.5, 0), 0.4, 0.5
+    add_crop([scan], Matrix.Translation((0.6, 0, 0)), sphere=True)
+    scan.splats.effects.wave.enabled = True
+    before = stills.shoot(scene)
+    export(tmp_path / "a.ply", scans="VISIBLE")
+    bpy.data.objects.remove(scan)
+    assert 20 < len(load(tmp_path / "a.ply").data.points) < 200
+    assert psnr(stills.shoot(scene), before) > 45
+
+
+@pytest.mark.parametrize("as_instance", [True, False])
+def test_what_geometry_nodes_scatter_is_exported_with_its_owner(add, tmp_path, as_instance):
+    scan = add(replace(random_cloud(10), extras={"red": np.arange(10, dtype="u1")}))
+    owner = node_trees.scatter(scan, as_instance)
+    owner.select_set(True)
+    scan.hide_set(True)
+    back = formats.read(export(tmp_path / "a.ply"))
+    copies = len(owner.data.vertices)
+    assert (back.extras["red"].dtype, back.extras["red"].tolist()) == ("u1", [*range(10)] * copies)
+    assert len(np.unique(back.positions, axis=0)) == 10 * copies

@@ -133,6 +133,8 @@ def test_a_missing_file_is_named_and_stops_a_render(scene, tmp_path, capfd):
     assert "take2_0002.ply" in player.fault(scan.data)
     with pytest.raises(RuntimeError, match=r"take2_0002\.ply"):
         bpy.ops.export_scene.splat(filepath=str(tmp_path / "a.ply"))
+    scan.hide_render = True
+    assert len(stills.shoot_frames(scene, tmp_path / "without")) == 3
     scene.frame_set(3)
     assert player.fault(scan.data) is None
     capfd.readouterr()

@@ -76,6 +76,30 @@ def add_card(color, location=(0, 0, 0), size=1.0, rotation=(0, 0, 0.3)):
     return card
 
 
+def moments(weights):
+    """The centre and the covariance of a spot, in pixels."""
+    y, x = np.indices(weights.shape)
+    points, weights = np.array([x.ravel(), y.ravel()]), weights.ravel().clip(0)
+    return np.average(points, axis=1, weights=weights), np.cov(points, aweights=weights, ddof=0)
+
+
+def twins(scene):
+    """A small scan and a small mesh in the same place, under one parent."""
+    scene.render.film_transparent = True
+    parent = bpy.data.objects.new("Parent", None)
+    scene.collection.objects.link(parent)
+    scan, card = add_upright(sheet((1, 1, 1), half=0.06, count=9)), add_card((1, 1, 1), size=0.16)
+    scan.parent = card.parent = parent
+    parent.location = (0.3, -0.2, 0)
+    return parent
+
+
+def assign(scene, settings):
+    for path, value in settings.items():
+        owner, _, name = path.rpartition(".")
+        setattr(scene.path_resolve(owner), name, value)
+
+
 def shader_of(card):
     return card.active_material.node_tree.nodes["Principled BSDF"]
 

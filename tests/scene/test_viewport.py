@@ -10,11 +10,13 @@ import gpu
 import node_trees
 import numpy as np
 import pytest
+import ray_reference
 import reference
-from mathutils import Matrix
+from mathutils import Matrix, Quaternion
 
 import splat_addon
-from splat_addon.render import Camera, SplatData
+from splat_addon.errors import SplatError
+from splat_addon.render import Camera, SplatData, stereo_pair
 from splat_addon.render.devices.blender import blender_device
 from splat_addon.scene import storage
 from splat_addon.scene.gather import Gatherer
@@ -23,6 +25,7 @@ from splat_addon.scene.viewport.boxes import Boxes, world_corners
 from splat_addon.scene.viewport.display import GAMMA, display_of
 from splat_addon.scene.viewport.mesh_depth import MeshDepth
 from splat_addon.scene.viewport.regions import regions
+from splat_addon.scene.viewport.sight import Sight, sight_of
 from splat_addon.ui.panels import statistics
 
 SIZE = 96, 64
@@ -47,7 +50,7 @@ class Screen:
         projection = self.eye.calc_matrix_camera(depsgraph, x=SIZE[0], y=SIZE[1])
         return self.eye.matrix_world.inverted(), projection
 
-    def redraw(self, display=PLAIN, behind=(0, 0, 0), depth=1.0):
+    def redraw(self, display=PLAIN, behind=(0, 0, 0), depth=1.0, sight=None):
         """What the screen shows, top row first."""
         depsgraph = bpy.context.evaluated_depsgraph_get()
         with self.framebuffer.bind():
@@ -56,7 +59,7 @@ class Screen:
                 meshes = MeshDepth()
                 meshes.refresh(1, depsgraph, None)
                 meshes.draw(self.framebuffer, *self.matrices())
-            self.painter.paint(depsgraph, *self.matrices(), display)
+            self.painter.paint(depsgraph, *self.matrices(), display, None, sight)
             light = self.framebuffer.read_color(0, 0, *SIZE, 4, 0, "FLOAT")
         return np.asarray(light).ravel("K").reshape(*SIZE[::-1], 4)[::-1, :, :3] ** (1 / GAMMA)
 
@@ -121,6 +124,105 @@ def test_a_mesh_hides_the_splats_behind_it_but_for_its_rim(add, screen, display,
     shown = screen.redraw(display)
     assert reference.psnr(shown, screen.expected(limits_at(slice(15, 35), slice(31, 51)))) > 45
     assert reference.psnr(shown, screen.expected()) < 35
+
+
+@pytest.mark.parametrize("projection", ["3DGUT", "HTGS", "RAYGS"])
+def test_a_ray_method_is_cut_at_each_pixels_own_depth(scene, add, screen, projection):
+    scene.splats.projection = projection
+    cloud = reference.random_cloud(100, size=0.2)
+    add(cloud).rotation_euler = (0, 0, 0)
+    add_card(-50, 150, 100, -50)
+    camera, limits = Camera.from_gl(*screen.matrices(), SIZE), np.full(SIZE[::-1], 5.0)
+    assert reference.psnr(screen.redraw(), ray_reference.render(cloud, camera, limits)[0]) > 45
+
+
+def test_a_panorama_is_cut_by_distance(scene, add, screen):
+    scene.splats.projection = "3DGUT"
+    cloud = reference.random_cloud(200)
+    add(cloud).rotation_euler = (0, 0, 0)
+    add_card(-5000, 5000, 5000, -5000, z=-0.2)
+    screen.eye.location.z = 0.3
+    lens = {"panorama": "EQUIRECTANGULAR", "focal": (48 / np.pi, 64 / np.pi)}
+    camera = replace(Camera.from_gl(*screen.matrices(), SIZE), **lens)
+    limits = 0.5 / camera.rays()[..., 2].clip(1e-9)
+    wanted, _ = ray_reference.render(cloud, camera, limits, by_distance=True)
+    shown = screen.redraw(sight=Sight(camera))
+    assert reference.psnr(shown, wanted) > 40
+    assert reference.psnr(shown, ray_reference.render(cloud, camera, by_distance=True)[0]) < 30
+
+
+@pytest.mark.parametrize("sorter", ["GPU", "CPU"])
+def test_both_eyes_come_from_one_frame_and_then_rest(scene, add, screen, sorter):
+    scene.splats.sorter, scene.splats.order = sorter, "DEPTH"
+    add(300, sh_degree=0)
+    head = Camera.from_gl(*screen.matrices(), SIZE)
+    eyes = stereo_pair(*(replace(head, eye=(x, 0, 5)) for x in (-0.2, 0.2)))
+    made = []
+    for eye in eyes * 2:
+        screen.eye.location = eye.eye
+        shown = screen.redraw(sight=Sight(eye))
+        assert reference.psnr(shown, screen.expected()) > 45
+        made.append(screen.painter.tools.renderer.frames[screen.painter.view])
+    assert all(frame is made[0] for frame in made)
+    assert screen.painter.view.frames == 2
+
+
+def sight_in(viewport):
+    """And the camera of Blender's own matrices."""
+    bpy.context.view_layer.update()
+    data, region = viewport.space.region_3d, viewport.region
+    with bpy.context.temp_override(area=viewport.area, region=region):
+        data.update()
+        sight = sight_of(bpy.context, bpy.context.evaluated_depsgraph_get())
+    size = region.width, region.height
+    return sight, Camera.from_gl(data.view_matrix, data.window_matrix, size)
+
+
+@pytest.mark.parametrize("fit", ["AUTO", "VERTICAL"])
+def test_a_stereo_camera_lies_in_the_region_as_blenders_does(scene, screen, viewport, fit):
+    data, lens = viewport.space.region_3d, screen.eye.data
+    scene.camera, scene.render.use_multiview, scene.render.pixel_aspect_x = screen.eye, True, 1.2
+    lens.sensor_fit, lens.shift_x, lens.shift_y = fit, 0.1, -0.2
+    data.view_perspective, data.view_camera_zoom = "CAMERA", 7
+    data.view_camera_offset = 0.1, 0.05
+    sight, theirs = sight_in(viewport)
+    assert sight.camera.partner.eye[0] == pytest.approx(lens.stereo.interocular_distance)
+    assert np.allclose(sight.camera.focal + sight.camera.center, theirs.focal + theirs.center)
+
+
+def test_only_an_engine_with_panoramas_shows_one(scene, screen, viewport):
+    scene.camera, scene.render.engine, screen.eye.data.type = screen.eye, "CYCLES", "PANO"
+    viewport.space.region_3d.view_perspective = "CAMERA"
+    assert sight_in(viewport)[0].camera.panorama is None
+    viewport.space.shading.type = "RENDERED"
+    assert sight_in(viewport)[0].camera.panorama == "EQUISOLID"
+    screen.eye.data.panorama_type = "MIRRORBALL"
+    with pytest.raises(SplatError, match="Equirectangular"):
+        sight_in(viewport)
+
+
+def test_an_orbit_is_steady_100_km_out(add, screen, viewport):
+    scan, data = add(300), viewport.space.region_3d
+    for angle in (0.3, 0.31):
+        pictures = []
+        for place in ((0, 0, 0), (70_000, -70_000, 500)):
+            scan.location = data.view_location = place
+            data.view_distance, data.view_rotation = 4, Quaternion((1, 2, 3), angle)
+            camera = sight_in(viewport)[0].camera
+            camera = replace(camera, size=SIZE, focal=(400, 400), center=(48, 32))
+            pictures.append(screen.redraw(sight=Sight(camera)))
+        assert reference.psnr(*pictures) > 55
+
+
+def test_the_clipping_region_cuts_splats(add, screen, viewport):
+    cloud = reference.random_cloud(300)
+    add(cloud).rotation_euler = (0, 0, 0)
+    data = viewport.space.region_3d
+    data.use_clip_planes, data.clip_planes = True, [(1, 0, 0, -0.1), *[(0, 0, 0, 1)] * 5]
+    camera = Camera.from_gl(*screen.matrices(), SIZE)
+    shown = screen.redraw(sight=replace(sight_in(viewport)[0], camera=camera))
+    kept = replace(cloud, opacities=cloud.opacities * (cloud.positions[:, 0] > 0.1))
+    assert reference.psnr(shown, reference.render([(kept, np.eye(4))], camera)) > 45
 
 
 def test_a_thin_mesh_keeps_its_pixels(add, screen):

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from .darkroom import NEUTRAL
-from .nodes import Operand, Value, add_node, constant
+from .nodes import Operand, Value, add_node, constant, follow
 from .plan import Display
 
 
@@ -53,8 +53,5 @@ class Blend:
         fixed: Operand | None = getattr(self._display, name)
         value = constant(self._tree, fixed if isinstance(fixed, float) else 1)
         if fixed is None:
-            driver = value.socket.driver_add("default_value").driver
-            driver.type = "SUM"
-            target = driver.variables.new().targets[0]
-            target.id_type, target.id, target.data_path = "SCENE", scene, f"view_settings.{name}"
+            follow(value.socket.driver_add("default_value"), scene, f"view_settings.{name}")
         return value

@@ -1,36 +1,30 @@
-"""Blender's render camera, with its border and its lens, as the renderer's Camera."""
+"""What a render adds to a camera: its views, its border and its lens."""
 
 from dataclasses import dataclass, replace
+from math import dist
 from typing import Any
 
 import numpy as np
 
-from ...errors import SplatError
-from ...render import Camera
+from ...render import Camera, stereo_pair
 
 LEAST_FOCUS = 1e-5
+WIDEST_HEAD = 0.25
+LEAST_COSINE = 0.95
+"""Cameras further apart than that, or turned further from each other, are not a pair of eyes."""
 
 
-def check_camera(obj: Any) -> None:
-    if obj.type != "CAMERA" or obj.data.type not in ("PERSP", "ORTHO"):
-        raise SplatError(
-            f"Splats need a perspective or orthographic camera, unlike {obj.name}. "
-            "To render without them, turn off Render Properties > Splats."
-        )
-
-
-def render_camera(depsgraph: Any, obj: Any, render: Any, size: tuple[int, int]) -> Camera:
-    """For an evaluated camera object, a scene's render settings and the size of the whole frame."""
-    projection = obj.calc_matrix_camera(
-        depsgraph,
-        x=size[0],
-        y=size[1],
-        scale_x=render.pixel_aspect_x,
-        scale_y=render.pixel_aspect_y,
+def paired(cameras: list[Camera], render: Any) -> list[Camera]:
+    """The cameras of a render's views, as a stereo pair if they are one."""
+    if len(cameras) != 2:
+        return cameras
+    left, right = cameras
+    are_eyes = render.views_format == "STEREO_3D" or (
+        (left.panorama, left.orthographic) == (right.panorama, right.orthographic)
+        and dist(left.eye, right.eye) <= WIDEST_HEAD
+        and np.dot(left.axes[2], right.axes[2]) >= LEAST_COSINE
     )
-    view = np.linalg.inv(np.array(obj.matrix_world.normalized(), float))
-    camera = Camera.from_gl(view, projection, size)
-    return replace(camera, near=obj.data.clip_start, far=obj.data.clip_end)
+    return list(stereo_pair(left, right)) if are_eyes else cameras
 
 
 def within_border(camera: Camera, render: Any) -> Camera:
@@ -54,27 +48,21 @@ class Lens:
     rotation: float
 
     @classmethod
-    def of(cls, obj: Any) -> "Lens":
+    def of(cls, obj: Any, is_open: bool) -> "Lens":
+        """A pinhole, unless it `is_open`."""
         data, dof = obj.data, obj.data.dof
         length = 1 if data.type == "ORTHO" else data.lens / 1000
-        radius = length / (2 * max(dof.aperture_fstop, 1e-5))
+        radius = is_open * length / (2 * max(dof.aperture_fstop, 1e-5))
         radii = radius / dof.aperture_ratio, radius
         return cls(radii, _focus(obj), dof.aperture_blades, dof.aperture_rotation)
 
-    def seen_from(self, camera: Camera, x: float, y: float) -> Camera:
-        """The camera at that point of the aperture. What is in focus stays where it is."""
-        right, down, forward = np.array(camera.axes)
-        (fx, fy), (cx, cy) = camera.focal, camera.center
-        eye = tuple((camera.eye + x * right + y * down).tolist())
-        if camera.orthographic:
-            axes = right + x / self.focus * forward, down + y / self.focus * forward, forward
-            return replace(camera, eye=eye, axes=tuple(tuple(row.tolist()) for row in axes))  # type: ignore[arg-type]
-        return replace(camera, eye=eye, center=(cx + fx * x / self.focus, cy + fy * y / self.focus))
-
-    def softened(self, camera: Camera, share: float) -> Camera:
-        """With a Gaussian blur as wide as that share of the aperture."""
-        defocus = self.radii[0] * share, self.radii[1] * share
-        return replace(camera, defocus=defocus, focus=self.focus)
+    def seen_from(self, camera: Camera, x: float, y: float, softness: float = 0) -> Camera:
+        """From that point of the aperture, with a Gaussian blur as wide as that share of it."""
+        defocus = self.radii[0] * softness, self.radii[1] * softness
+        partner = camera.partner and self.seen_from(camera.partner, x, y, softness)
+        return replace(
+            camera, lens_point=(x, y), defocus=defocus, focus=self.focus, partner=partner
+        )
 
 
 def _focus(obj: Any) -> float:

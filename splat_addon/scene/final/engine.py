@@ -6,7 +6,6 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...cloud.cloud import Floats
 from ...errors import SplatError
 from ...render.devices import Device
 from ...render.devices.blender import blender_device
@@ -16,7 +15,7 @@ from . import helpers, main_thread, notices
 from .owned import Role, has_role
 from .passes import SHARE
 from .setup import Job, jobs
-from .shot import Shot, Studio
+from .shot import Pass, Shot, Studio
 
 BRAKE_PATIENCE = 5
 NOT_FOR_USERS = "Choose EEVEE, Cycles or Workbench: all render splats."
@@ -59,7 +58,7 @@ class SplatEngine(bpy.types.RenderEngine):
         _store(tile, shot.tile_passes())
         self.end_result(tile)
         _store(self.get_result(), shot.passes())
-        if notice := studios[uid].renderer.notice:
+        for notice in filter(None, [studios[uid].renderer.notice, *studios[uid].view.errors]):
             notices.tell(notice)
 
 
@@ -83,7 +82,7 @@ def device_for(scene: Any) -> Device:
     return blender_device()
 
 
-def _store(result: Any, passes: Iterator[tuple[str, Floats]]) -> None:
-    for name, pixels in passes:
+def _store(result: Any, passes: Iterator[Pass]) -> None:
+    for view, name, pixels in passes:
         flat = np.ascontiguousarray(pixels, np.float32).ravel()
-        result.layers[0].passes[name].rect.foreach_set(flat)
+        result.layers[0].passes.find_by_name(name, view).rect.foreach_set(flat)

@@ -19,6 +19,13 @@ class Part:
     types: dict[str, Any]
     """How each channel is stored."""
 
+    def prefix(self, name: str, view: str) -> str | None:
+        """Of a pass's channels in one view. None if the part is for another view."""
+        if self.spec.getattribute("view") not in (None, view):
+            return None
+        views = self.spec.getattribute("multiView") or ()
+        return f"{name}.{view}" if len(views) > 1 else name
+
 
 class Exr:
     def __init__(self, path: Path) -> None:
@@ -35,22 +42,27 @@ class Exr:
             self._parts.append(Part(spec, channels, types))
         file.close()
 
-    def get(self, name: str) -> list[Floats]:
+    def get(self, name: str, view: str = "") -> list[Floats]:
         """The channels of a pass, such as `Layer.Combined`; none if the file lacks it."""
-        channels = (item for part in self._parts for item in part.channels.items())
-        return [plane for channel, plane in channels if channel.rpartition(".")[0] == name]
+        return [
+            plane
+            for part in self._parts
+            for channel, plane in part.channels.items()
+            if channel.rpartition(".")[0] == part.prefix(name, view)
+        ]
 
-    def put(self, name: str, planes: list[Floats], letters: str, like: str) -> None:
-        """Sets a pass. Colours are stored as the channel `like` is, and numbers in full."""
-        model = next(part for part in self._parts if like in part.channels)
-        part = model
-        if model.spec.getattribute("name") not in (None, name):  # each pass has its own part
+    def put(self, name: str, planes: list[Floats], letters: str, like: str, view: str) -> None:
+        """Sets a pass. Colours are stored as the pass `like` is, and numbers in full."""
+        model = next(x for x in self._parts if f"{x.prefix(like, view)}.R" in x.channels)
+        part, title = model, model.spec.getattribute("name")
+        if title is not None and name != like:  # each pass has its own part
             part = Part(self._oiio.ImageSpec(model.spec), {}, {})
-            part.spec.attribute("name", name)
+            part.spec.attribute("name", title.replace(like, name, 1))
             self._parts.append(part)
+        kind = model.types[f"{model.prefix(like, view)}.R"] if len(planes) > 1 else "float"
         for letter, plane in zip(letters, planes, strict=True):
-            part.channels[f"{name}.{letter}"] = plane
-            part.types[f"{name}.{letter}"] = model.types[like] if len(planes) > 1 else "float"
+            channel = f"{model.prefix(name, view)}.{letter}"
+            part.channels[channel], part.types[channel] = plane, kind
 
     def save(self, quality: int) -> None:
         """With Blender's `quality`, for DWA. The old file stays whole until the new one is."""

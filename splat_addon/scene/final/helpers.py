@@ -111,9 +111,9 @@ def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
             helper.collection.children.link(collection)
         for obj in set(scene.collection.objects) - set(helper.collection.objects):
             helper.collection.objects.link(obj)
-        _synchronise(helper)
+        synchronise(helper)
         _mirror(helper.view_layers[0].layer_collection, view_layer.layer_collection)
-    _synchronise(helper)
+    synchronise(helper)
 
 
 def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
@@ -127,7 +127,7 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
     if scene.render.engine == "CYCLES":
         helper.cycles.samples = scene.cycles.samples  # adaptive sampling stops early
         helper.cycles.use_denoising = False
-    _synchronise(helper)
+    synchronise(helper)
 
 
 def show_lit(helper: Any, scene: Any, view_layer: Any, extra: list[Any]) -> None:
@@ -141,7 +141,7 @@ def show_lit(helper: Any, scene: Any, view_layer: Any, extra: list[Any]) -> None
     helper.view_layers[0].use_motion_blur = view_layer.use_motion_blur
     for obj in extra:
         helper.collection.objects.link(obj)
-    _synchronise(helper)
+    synchronise(helper)
 
 
 def render_now(helper: Any, output: Any) -> None:
@@ -162,7 +162,7 @@ def rest(helper: Any) -> None:
     for members in (helper.collection.children, helper.collection.objects):
         for member in list(members):
             members.unlink(member)
-    _synchronise(helper)
+    synchronise(helper)
 
 
 def blind(helper: Any) -> None:
@@ -180,6 +180,7 @@ def _follow(helper: Any, scene: Any) -> None:
             helper.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
     _copy(helper, scene, TIME)
     _copy_views(helper, scene)
+    _borrow_properties(helper, scene)
 
 
 def _copy_views(helper: Any, scene: Any) -> None:
@@ -196,11 +197,10 @@ def _copy_views(helper: Any, scene: Any) -> None:
         for obj in scene.objects:
             if obj.type == "CAMERA":
                 helper.collection.objects.link(obj)
-    _borrow_properties(helper, scene)
 
 
 def _borrow_properties(helper: Any, scene: Any) -> None:
-    """Drivers and shaders that read the active scene's custom properties find the helper's."""
+    """Drivers that read the active scene's custom properties find the helper's."""
     for name in _users_numbers(scene):
         helper[name] = scene[name]
         if scene.animation_data:
@@ -230,6 +230,7 @@ def _mirror(target: Any, source: Any) -> None:
         _mirror(ours, theirs)
 
 
-def _synchronise(helper: Any) -> None:
+def synchronise(scene: Any) -> None:
     """Blender crashes on rendering a layer whose collections nobody has asked for yet."""
-    _ = helper.view_layers[0].active_layer_collection
+    for view_layer in scene.view_layers:
+        _ = view_layer.active_layer_collection

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 
 from ...errors import SplatError
+from ..cameras import check_camera
 from ..hooks import add_classes, add_handler
 from ..mesh_images import mesh_shader
 from ..settings import object_settings, scene_settings
 from . import cleanup, group, helpers, main_thread, notices, setup
-from .camera import check_camera
 from .engine import IdleEngine, SplatEngine, device_for, studios
 from .owned import Role, has_role, with_role
 from .request import Request, request_for
@@ -48,21 +48,18 @@ def _begin(scene: Any, is_scripted: bool) -> None:
         except SplatError as error:
             notices.tell(f"The render is cancelled. {error}")
             helpers.blind(helper)
+        helpers.synchronise(job.scene)
 
 
 def _check(helper: Any, job: setup.Job) -> None:
     """For what would otherwise fail only after the engine has done its work."""
-    if job.scene.render.use_multiview:
-        raise SplatError(
-            "Splats are drawn for one eye only. Turn off Stereoscopy or Render Properties > Splats."
-        )
     shown = (obj for obj in job.view_layer.objects if not obj.hide_render)
     if (
         helper.camera
         and not helper.timeline_markers
         and any(object_settings(x).enabled for x in shown)
     ):
-        check_camera(helper.camera)
+        check_camera(helper.camera, job.scene.render)
     if scene_settings(job.scene).render_device == "WGPU":
         device_for(job.scene)
 
@@ -129,7 +126,8 @@ def _on_render_end(scene: Any, *_: object) -> None:
         main_thread.run(partial(_end, scene.session_uid), SETTLE_PATIENCE)
 
 
-def _on_update(scene: Any, _depsgraph: Any) -> None:
+def _on_update(scene: Any, *_: object) -> None:
+    """Before the update. After it, later handlers would find removed blocks in the depsgraph."""
     if _rendering or not cleanup.has_additions():
         return
     census = scene.session_uid, len(scene.objects), len(bpy.data.objects), len(bpy.data.scenes)
@@ -171,7 +169,7 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.frame_change_post, _on_evaluated)
     add_handler(undo, handlers.render_stats, _on_render_stats)
     add_handler(undo, handlers.render_write, _on_render_write)
-    add_handler(undo, handlers.depsgraph_update_post, _on_update)
+    add_handler(undo, handlers.depsgraph_update_pre, _on_update)
     add_handler(undo, handlers.save_pre, _on_save)
     add_handler(undo, handlers.render_complete, _on_render_end)
     add_handler(undo, handlers.render_cancel, _on_render_end)

@@ -5,6 +5,7 @@ Blender has written a frame, they are merged into it.
 """
 
 import re
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,8 +17,8 @@ from .exr import Exr
 from .group import PASSES
 from .owned import Role, mark
 
-type Version = tuple[Path, int, int]
-"""A file, with its time and size."""
+type Version = tuple[Path, str, int, int]
+"""A file, the view that it alone is for, if any, and its time and size."""
 
 CHANNELS = dict(zip(PASSES, ("RGBA", "Z", "X"), strict=True))
 ENGINES_OWN = "Without Splats"
@@ -70,22 +71,32 @@ class Merger:
 
     def merge(self, scene: Any) -> None:
         """Into the frame that Blender has just written. The sequencer's have nothing to merge."""
-        saved = list(Path(self._folder.name).iterdir())
-        if not saved:
+        folder, render = Path(self._folder.name), scene.render
+        views = _views(render).items()
+        if not any(folder.iterdir()):
             return
         try:
-            written = _versions(scene.render) - self._before
+            written = _versions(render) - self._before
             if not written:
-                raise FileNotFoundError(f"No new frame is at {scene.render.filepath}.")
-            frame = Exr(written.pop()[0])
-            for path in saved:
-                _merge(frame, self._layers[int(path.name.partition("_")[0])], Exr(path))
-            frame.save(scene.render.image_settings.quality)
+                raise FileNotFoundError(f"No new frame is at {render.filepath}.")
+            for path, file_view, *_ in written:
+                frame = Exr(path)
+                for (view, suffix), (index, layer) in product(views, enumerate(self._layers)):
+                    saved = folder / f"{index}_{scene.frame_current}{suffix}.exr"
+                    if file_view in ("", view) and saved.exists():
+                        _merge(frame, layer, view, Exr(saved))
+                frame.save(render.image_settings.quality)
         except OSError as error:
             notices.tell(f"The EXR has the splats in its Composite layer only. {error}")
 
     def close(self) -> None:
         self._folder.cleanup()
+
+
+def _views(render: Any) -> dict[str, str]:
+    """The suffix for files of each view that is rendered."""
+    views = render.stereo_views if render.views_format == "STEREO_3D" else render.views
+    return {x.name: x.file_suffix for x in views if x.use} if render.use_multiview else {"": ""}
 
 
 def _versions(render: Any) -> set[Version]:
@@ -94,15 +105,18 @@ def _versions(render: Any) -> set[Version]:
     still = render.frame_path(frame=UNLIKELY).replace(str(UNLIKELY).zfill(len(hashes)), hashes)
     if render.use_file_extension:
         still = re.sub(f"{EXTENSION}?[.]exr$", ".exr", still, count=1, flags=re.IGNORECASE)
-    paths = filter(Path.is_file, (Path(render.frame_path()), Path(still)))
-    return {(path, path.stat().st_mtime_ns, path.stat().st_size) for path in paths}
+    files = (
+        (path.with_stem(path.stem + suffix), view)
+        for path in (Path(render.frame_path()), Path(still))
+        for view, suffix in ({"": ""} | _views(render)).items()
+    )
+    return {(x, view, x.stat().st_mtime_ns, x.stat().st_size) for x, view in files if x.is_file()}
 
 
-def _merge(frame: Exr, layer: str, ours: Exr) -> None:
+def _merge(frame: Exr, layer: str, view: str, ours: Exr) -> None:
     combined = f"{layer}.Combined"
-    if engines := frame.get(combined):
-        like = f"{combined}.R"
-        frame.put(f"{layer}.{ENGINES_OWN}", engines, "RGBA", like)
-        frame.put(combined, ours.get("Image"), "RGBA", like)
+    if engines := frame.get(combined, view):
+        frame.put(f"{layer}.{ENGINES_OWN}", engines, "RGBA", combined, view)
+        frame.put(combined, ours.get("Image"), "RGBA", combined, view)
         for name, letters in CHANNELS.items():
-            frame.put(f"{layer}.{name}", ours.get(name), letters, like)
+            frame.put(f"{layer}.{name}", ours.get(name), letters, combined, view)

@@ -113,6 +113,13 @@ def constant(tree: Any, value: float | tuple[float, ...]) -> Value:
     return Value(socket)
 
 
+def follow(curve: Any, scene: Any, path: str) -> None:
+    """Has a new driver's curve take the value of a scene's property."""
+    curve.driver.type = "SUM"
+    target = curve.driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", scene, path
+
+
 def _is_number(operand: Operand) -> bool:
     if isinstance(operand, Value):
         return operand.socket.type not in ("RGBA", "VECTOR")

@@ -4,16 +4,17 @@ from math import floor
 from typing import Any
 
 from ...render import Camera, Collection
+from ..cameras import camera_for_view, check_camera, frame_camera, is_panoramic
 from ..gather import Gatherer
 from . import blur
-from .camera import Lens, check_camera, render_camera, within_border
+from .camera import Lens, paired, within_border
 from .plan import has_depth_of_field, has_motion_blur
 from .setup import Job
 
 
 class Timeline:
-    camera: Camera
-    lens: Lens
+    cameras: dict[str, Camera]
+    """By the name of their view, which is empty without stereoscopy."""
     collection: Collection
 
     def __init__(self, engine: Any, depsgraph: Any, job: Job, gatherer: Gatherer) -> None:
@@ -21,16 +22,33 @@ class Timeline:
         self._engine, self._job, self._gatherer = engine, job, gatherer
         helper = depsgraph.scene.original
         self._start = helper.frame_current + helper.frame_subframe
-        self._camera_object = helper.camera  # a marker does not cut within the shutter
+        # A marker does not cut within the shutter.
+        views = [view.name for view in engine.get_result().views]
+        self._objects = {view: camera_for_view(job.scene, helper.camera, view) for view in views}
+        self.view = views[0]
+        """The one that `camera` and `lens` are for."""
         self.time = 0.0
         """In frames from the one being rendered."""
         self.moves = has_motion_blur(job.scene, job.view_layer)
-        self.defocuses = has_depth_of_field(job.scene, helper.camera.evaluated_get(depsgraph))
+        shown = (obj.evaluated_get(depsgraph) for obj in self._objects.values())
+        self.defocuses = any(has_depth_of_field(job.scene, obj) for obj in shown)
         self._look()
 
     @property
     def blurs(self) -> bool:
         return self.moves or self.defocuses
+
+    @property
+    def camera_object(self) -> Any:
+        return self._objects[self.view].evaluated_get(self.depsgraph)
+
+    @property
+    def camera(self) -> Camera:
+        return self.cameras[self.view]
+
+    @property
+    def lens(self) -> Lens:
+        return Lens.of(self.camera_object, has_depth_of_field(self._job.scene, self.camera_object))
 
     def go_to(self, time: float) -> None:
         if time != self.time:
@@ -50,11 +68,15 @@ class Timeline:
         return blur.lens_camera(self.camera, self.lens, index, count)
 
     def _look(self) -> None:
-        obj = self._camera_object.evaluated_get(self.depsgraph)
         self.collection = self._gatherer.collection(self.depsgraph, scene=self._job.scene)
+        cameras = paired([self._camera(view) for view in self._objects], self.render)
+        self.cameras = dict(zip(self._objects, cameras, strict=True))
+
+    def _camera(self, view: str) -> Camera:
+        obj, render = self._objects[view].evaluated_get(self.depsgraph), self.render
         if self.collection.count or obj.type != "CAMERA":
-            check_camera(obj)
+            check_camera(obj, render)
         size = self._engine.resolution_x, self._engine.resolution_y
-        whole = render_camera(self.depsgraph, obj, self.render, size)
-        self.camera = within_border(whole, self._job.output.render)
-        self.lens = Lens.of(obj)
+        panoramic = bool(self.collection.count) and is_panoramic(obj, render.engine)
+        whole = frame_camera(self.depsgraph, obj, render, size, view, panoramic)
+        return within_border(whole, self._job.output.render)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ...cloud import Floats
 from ...render import Camera, Rectangle
+from ..cameras import project
 
 MOST_BOXES = 256
 """More of a kind are merged, so that a frame costs the same however many there are."""
@@ -37,7 +38,7 @@ class Boxes:
         self._selected_start = len(scans) + len(unselected)
         corners = np.concatenate([scans, unselected, selected])
         self._count = len(corners)
-        self._points = np.ascontiguousarray(corners.T, float).reshape(3, -1)
+        self._points = corners.swapaxes(0, 1).astype(float)
 
     def overlaps(self, camera: Camera) -> tuple[Rectangle | None, Rectangle | None]:
         """Where a surface can hide a splat, and where a splat can hide a selection outline."""
@@ -59,14 +60,8 @@ class Boxes:
 
     def _project(self, camera: Camera) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each box's least and greatest (x, y, depth), as (3, n), and whether it is in view."""
-        axes = np.array(camera.axes)
-        points = axes @ self._points - (axes @ camera.eye)[:, None]
-        if not camera.orthographic:
-            points[:2] /= np.maximum(points[2], camera.near)
-        points[:2] *= np.array(camera.focal)[:, None]
-        points[:2] += np.array(camera.center)[:, None]
-        by_corner = points.reshape(3, 8, -1)
-        least, greatest = by_corner.min(1), by_corner.max(1)
+        by_corner = project(camera, self._points)
+        least, greatest = by_corner.min(0).T, by_corner.max(0).T
         size = np.array(camera.size)[:, None]
         # A box that reaches behind the eye, or has a corner at infinity, can cover any pixel.
         unbounded = ~(least[2] > (-np.inf if camera.orthographic else camera.near))

@@ -1,4 +1,4 @@
-"""Draws the meshes' depth, for Cycles' viewport, which has none while overlays are off."""
+"""Draws the meshes' depth where Blender has none: in panoramas, and in Cycles without overlays."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -8,9 +8,11 @@ import gpu
 import numpy as np
 from mathutils import Matrix
 
+from ...render import Camera, Limits
 from ...render.devices.blender_state import drawing
 from ..batches import make_batch, read_rows
 from ..changes import changes
+from ..mesh_images import draw_meshes
 from ..visibility import visible_instances
 from .programs import compile_shader
 
@@ -51,6 +53,9 @@ class MeshDepth:
             for batch, matrix in self._placed:
                 self._shader.uniform_float("clip_from_object", clip_from_world @ matrix)
                 batch.draw(self._shader)
+
+    def limits(self, camera: Camera) -> Limits:
+        return Limits(draw_meshes([(*placed, 0) for placed in self._placed], camera, "R32F"))
 
     def _batch(self, mesh: Any) -> gpu.types.GPUBatch | None:
         if not mesh.loop_triangles:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import gpu
-from mathutils import Vector
 
 from ...render import Camera, Limits, Picture, Rectangle
 from ...render.devices.blender_state import drawing
+from ..cameras import project
 from .display import Display, Point
 from .programs import ScreenPass
 from .readback import Row
@@ -77,10 +77,5 @@ class Show:
 def _pixel(camera: Camera, point: Point | None) -> tuple[float, float]:
     if point is None:
         return OFF_SCREEN
-    offset = Vector(point) - Vector(camera.eye)
-    x, y, z = (offset.dot(axis) for axis in camera.axes)
-    if not camera.orthographic:
-        if z < camera.near:
-            return OFF_SCREEN
-        x, y = x / z, y / z
-    return camera.center[0] + camera.focal[0] * x, camera.center[1] + camera.focal[1] * y
+    x, y, depth = project(camera, point).tolist()
+    return (x, y) if camera.orthographic or depth >= camera.near else OFF_SCREEN

@@ -10,37 +10,21 @@ from stills import (
     WORKBENCH,
     add_card,
     add_upright,
+    assign,
     expected,
+    moments,
     sheet,
     shoot,
     shoot_frames,
     shoot_meshes,
     stage,
+    twins,
 )
 
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
 
 CLOUD = random_cloud(300, size=0.08)
-PLACE = (0.3, -0.2, 0)
-
-
-def moments(weights):
-    """The centre and the covariance of a spot, in pixels."""
-    y, x = np.indices(weights.shape)
-    points, weights = np.array([x.ravel(), y.ravel()]), weights.ravel().clip(0)
-    return np.average(points, axis=1, weights=weights), np.cov(points, aweights=weights, ddof=0)
-
-
-def twins(scene):
-    """A small scan and a small mesh in the same place, under one parent."""
-    scene.render.film_transparent = True
-    parent = bpy.data.objects.new("Parent", None)
-    scene.collection.objects.link(parent)
-    scan, card = add_upright(sheet((1, 1, 1), half=0.06, count=9)), add_card((1, 1, 1), size=0.16)
-    scan.parent = card.parent = parent
-    parent.location = PLACE
-    return parent
 
 
 def spots(scene):
@@ -61,12 +45,6 @@ def move(obj, velocity):
         obj.location = middle + (frame - 1) * np.array(velocity)
         obj.keyframe_insert("location", frame=frame)
     bpy.context.scene.frame_set(1)
-
-
-def assign(scene, settings):
-    for path, value in settings.items():
-        owner, _, name = path.rpartition(".")
-        setattr(scene.path_resolve(owner), name, value)
 
 
 BORDER = {
@@ -167,6 +145,30 @@ def test_depth_of_field_matches_a_mesh(scene, lens):
     ours, theirs = added_blur(scene, lambda: assign(scene, DEFOCUS | lens))
     assert theirs[1, 1] > 0.3
     assert np.allclose(ours, theirs, atol=0.1 + 0.1 * theirs.max())
+
+
+@pytest.mark.parametrize("factor", [0, 2])
+def test_a_scans_own_factor_scales_its_depth_of_field(scene, factor):
+    twins(stage(scene, CYCLES))
+    settings = scene.objects["Scan"].splats
+    settings.use_defocus, settings.defocus = True, factor
+    lens = DEFOCUS | {"camera.data.dof.aperture_fstop": 0.2}
+    ours, theirs = added_blur(scene, lambda: assign(scene, lens))
+    assert np.allclose(ours, factor**2 * theirs, atol=0.02 + 0.12 * factor**2 * theirs.max())
+
+
+def test_a_driver_finds_the_scenes_own_properties(scene):
+    stage(scene)["reach"] = 0.0
+    scene.keyframe_insert('["reach"]', frame=0)
+    scene["reach"] = 1.0
+    scene.keyframe_insert('["reach"]', frame=2)
+    driver = add_upright(CLOUD).driver_add("location", 0).driver
+    driver.type, variable = "SUM", driver.variables.new()
+    variable.type, variable.targets[0].data_path = "CONTEXT_PROP", '["reach"]'
+    matrix = np.eye(4)
+    matrix[0, 3] = 0.5
+    assert psnr(shoot(), expected(CLOUD, matrix=matrix)) > 50
+    assert ["reach" in each for each in bpy.data.scenes] == [True, False]
 
 
 def test_what_is_in_focus_stays_sharp(scene):

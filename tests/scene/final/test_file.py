@@ -17,7 +17,6 @@ from stills import (
     over,
     own_compositor,
     read,
-    read,
     run_blender,
     shoot,
     shoot_meshes,

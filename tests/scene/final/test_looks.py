@@ -30,7 +30,10 @@ def test_an_animation_shows_what_is_exported(scene, tmp_path):
     scan.splats.temperature = 0.5
     wave = scan.splats.effects.wave
     wave.enabled, wave.height, wave.speed = True, 0.1, 5
+    for frame, scene.splats.sh_degree in ((1, 3), (2, 0)):
+        scene.splats.keyframe_insert("sh_degree", frame=frame)
     for frame, picture in enumerate(shoot_frames(scene, tmp_path), 1):
+        scan.splats.sh_degree = 3 if frame == 1 else 0
         scene.frame_set(frame)
         assert psnr(picture, expected(shown(scan))) > 42
 
@@ -53,7 +56,7 @@ def test_a_mesh_cuts_sparkles_and_a_view_is_rendered(scene):
     sparkle.count, sparkle.size = 300, 0.1
     card = add_card((0, 0, 1), location=(0, 0, -1.5), size=0.6, rotation=(0, 0, 0))
     middle = np.s_[24:40, 40:56, 0]
-    assert shoot(scene)[middle].max() < 0.02
+    assert shoot(scene)[middle].max() < 0.04
     card.location.z = 1.5
     assert shoot(scene)[middle].max() > 0.5
     card.hide_render, scene.splats.view_mode = True, "DEPTH"

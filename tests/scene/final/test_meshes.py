@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+import ray_reference
 from reference import psnr, random_cloud
 from stills import (
     CAMERA,
@@ -22,13 +23,21 @@ from stills import (
     stage,
 )
 
-from splat_addon.scene.final import shot
+from splat_addon.scene.final import plan, shot
 from splat_addon.scene.final.extent import extent_of
 
 GREEN = (0.1, 0.3, 0.1)
 RED = (0.3, 0.02, 0.02)
 CLOUD = random_cloud(500, size=0.1)
 MIDDLE = np.s_[28:36, 44:52]
+
+
+@pytest.fixture(params=["exact", "layers"])
+def cutting(request, monkeypatch):
+    """Both ways to cut splats at meshes that are plain enough for either."""
+    if request.param == "layers":
+        monkeypatch.setattr(plan, "are_plain", lambda *_: False)
+    return request.param
 
 
 def with_world(scene, color):
@@ -59,7 +68,7 @@ def test_no_halo_against_a_white_world(scene, engine):
     assert np.abs(shoot() - as_if_the_scan_were_the_world(scene)).max() < 0.07
 
 
-def test_no_halo_from_a_mesh_behind_the_scan(scene):
+def test_no_halo_from_a_mesh_behind_the_scan(scene, cutting):
     stage(scene, CYCLES)
     add_upright(sheet(GREEN))
     add_card(RED, (0, 0, -1))
@@ -90,13 +99,30 @@ def test_a_textured_world_stays_behind(scene, engine):
     assert not scene.render.film_transparent
 
 
-def test_a_slanted_mesh_cuts_through_the_scan(scene):
-    stage(scene, CYCLES)
+@pytest.mark.parametrize("projection", ["EWA", "3DGUT", "HTGS", "RAYGS"])
+def test_a_slanted_mesh_cuts_through_the_scan(scene, cutting, projection):
+    stage(scene, CYCLES).splats.projection, scene.cycles.samples = projection, 4
     add_upright(CLOUD)
     add_card(RED, size=30, rotation=(0, 0.6, 0))
     slopes = (np.arange(96) + 0.5 - CAMERA.center[0]) / CAMERA.focal[0]
     depths = np.tile(4 / (1 + slopes * np.tan(0.6)), (64, 1))
-    assert psnr(shoot(), over(expected(CLOUD, limits=depths), encode(np.array(RED)))) > 40
+    splats = expected(CLOUD, limits=depths)
+    if projection != "EWA":
+        splats, _ = ray_reference.render(CLOUD, CAMERA, depths)
+    least = 48 if cutting == "exact" else 40
+    assert psnr(shoot(), over(splats, encode(np.array(RED)))) > least
+
+
+def test_plain_meshes_need_no_depth_pass(scene):
+    stage(scene)
+    add_upright(sheet(GREEN))
+    card = add_card(RED, (0, 0, -1), rotation=(np.pi, 0, 0))
+    card.modifiers.new("Smooth", "SUBSURF")
+    assert np.allclose(shoot()[MIDDLE][..., :3], encode(np.array(RED)), atol=0.01)
+    assert not scene.view_layers[0].use_pass_z
+    card.modifiers.new("Anything", "NODES")
+    assert np.allclose(shoot()[MIDDLE][..., :3], encode(np.array(RED)), atol=0.01)
+    assert scene.view_layers[0].use_pass_z
 
 
 @pytest.mark.parametrize("engine", [CYCLES, EEVEE])

@@ -259,22 +259,17 @@ def test_without_wgpu_the_render_stops_clean_and_says_how_to_get_it(scene, tmp_p
     assert not scene.render.film_transparent
 
 
-def test_a_frame_that_cannot_have_its_splats_is_not_saved(scene, tmp_path):
-    slide(stage(scene, CYCLES), 3)
-    scene.camera.data.type = "PANO"
-    assert shoot_frames(scene, tmp_path) == []
-    assert "perspective or orthographic" in notices.told[0]
-
-
-def test_a_panorama_renders_once_the_scans_are_hidden(scene):
+def test_any_panorama_renders_once_the_scans_are_hidden(scene):
     stage(scene, CYCLES).camera.data.type = "PANO"
+    scene.camera.data.panorama_type = "MIRRORBALL"
     add_upright(CLOUD).hide_render = True
     add_card((1, 0, 0), size=3)
     assert psnr(shoot(), shoot_meshes(scene)) > 50
 
 
 def test_a_failure_in_mid_render_stops_it_before_that_frame_is_saved(scene, tmp_path):
-    slide(stage(scene), 3)
+    slide(stage(scene, CYCLES), 3)
+    scene.camera.data.panorama_type = "MIRRORBALL"
     for frame, kind in enumerate(("PERSP", "PANO"), 1):
         scene.camera.data.type = kind
         scene.camera.data.keyframe_insert("type", frame=frame)

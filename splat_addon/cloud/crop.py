@@ -112,7 +112,10 @@ def bulk_box(positions: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]
     sample = sample[np.isfinite(sample).all(axis=1)].astype(float)
     if not len(sample):
         return np.zeros(3), np.ones(3)
-    low, high = np.quantile(sample, [STRAY_SHARE, 1 - STRAY_SHARE], axis=0)
+    shares = np.array([[STRAY_SHARE, 1 - STRAY_SHARE], [0.001, 0.999]])
+    sides, ends = np.quantile(sample, shares, axis=0)
+    # Where the scan ends soon after a side, the rest is a part of it, and no strays.
+    low, high = np.where(abs(ends - sides) < (sides[1] - sides[0]) / 4, ends, sides)
     halves = (high - low) / 2
     return low + halves, np.maximum(halves, halves.max() / 20 or 1)
 

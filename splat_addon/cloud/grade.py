@@ -45,7 +45,8 @@ class Grade:
 
     def with_gains(self, gains: ArrayLike) -> "Grade":
         """With the exposure, temperature and tint that have these `gains`, all above 0."""
-        exposure, temperature, tint = np.linalg.solve(STOPS, GAMMA * np.log2(gains)).tolist()
+        stops = GAMMA * np.log2(np.asarray(gains, float))
+        exposure, temperature, tint = (np.linalg.inv(STOPS) @ stops).tolist()
         return replace(self, exposure=exposure, temperature=temperature, tint=tint)
 
     @property

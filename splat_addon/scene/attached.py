@@ -64,7 +64,8 @@ def forget_closed_viewports() -> None:
 
 def _key(target: Any) -> Hashable:
     if isinstance(target, bpy.types.Object | bpy.types.Scene):
-        return target.original.session_uid
+        original: Any = target.original
+        return int(original.session_uid)
     if isinstance(target, bpy.types.SpaceView3D):
         return "space", target.as_pointer()
     raise TypeError(f"Expected an Object, a Scene or a SpaceView3D, not {type(target).__name__}.")

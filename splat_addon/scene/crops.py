@@ -1,6 +1,6 @@
 """Empties as crops: adds them, and reads them from the depsgraph."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import product
 from secrets import randbits
@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 from ..cloud.crop import Crop, bulk_box
 from . import attributes, storage
 from .editing import check_editable, link_beside
-from .hooks import follow_viewports, updated_objects
+from .hooks import add_handler, follow_viewports, updated_objects
 from .settings import object_settings
 from .settings.crops import SplatCrop
 
-AROUND_BULK = 1.15
+AROUND_BULK = 1.08
 """So that a new crop does not shave the sides off an object that was scanned alone."""
 WITHIN_BULK = 0.4
 """A hole as large as the scan would leave nothing to see."""
@@ -41,7 +41,7 @@ def add_crop(
         middle, halves = world_bulk(scans)
         sides = np.full(3, halves.max()) if sphere else halves
         sides *= AROUND_BULK if keeps_inside else WITHIN_BULK
-        matrix = Matrix.LocRotScale(middle.tolist(), None, sides.tolist())
+        matrix = np.array(Matrix.LocRotScale(middle.tolist(), None, sides.tolist()))
     shape: Any = bpy.data.objects.new("Crop", None)
     shape.empty_display_type = "SPHERE" if sphere else "CUBE"
     shape.show_in_front = True
@@ -70,9 +70,7 @@ def entries_of(shape: Any) -> list[Any]:
     """Those that point to an empty. The `id_data` of each is its scan."""
     if shape.type != "EMPTY" or shape.users < 2:
         return []
-    # An object with crops has their driver.
-    scans = (obj for obj in bpy.data.objects if obj.animation_data)
-    return [each for obj in scans for each in object_settings(obj).crops if each.object == shape]
+    return [entry for entry in _entries() if entry.object == shape]
 
 
 def crops_of(obj: Any, depsgraph: Any, scan_matrix: Any = None) -> tuple[Crop, ...]:
@@ -98,6 +96,13 @@ def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:
     return bulk_box(np.concatenate(points))
 
 
+def _entries() -> Iterator[Any]:
+    # An object with crops has their driver. Asking the others would make settings on each.
+    for obj in bpy.data.objects:
+        if obj.animation_data:
+            yield from object_settings(obj).crops
+
+
 def _crop(entry: SplatCrop, shape: Any, scan_matrix: Any) -> Crop:
     matrix = shape.matrix_world @ Matrix.Scale(shape.empty_display_size, 4)
     sphere = shape.empty_display_type == "SPHERE"
@@ -120,5 +125,13 @@ def _adopt_duplicates(depsgraph: Any) -> None:
                     use_crops([scan], [shape], keeps_inside, softness)
 
 
+def _forget_deleted(*_: object) -> None:
+    """Or they would be saved, and come back to life where the scan is linked or appended."""
+    for entry in _entries():
+        if entry.object and not entry.exists and entry.id_data.is_editable:
+            entry.object = None
+
+
 def register(undo: ExitStack) -> None:
     follow_viewports(undo, _adopt_duplicates)
+    add_handler(undo, bpy.app.handlers.save_pre, _forget_deleted)

@@ -1,7 +1,6 @@
 """What an object's settings do to its splats, read once for the shader and for an export alike."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
@@ -41,6 +40,8 @@ class Recipe:
     """Modifiers with their values. They may take splats anywhere."""
     is_timed: bool
     """Whether it changes with the frame even without keyframes."""
+    errors: tuple[str, ...]
+    """Of the effects that are left out, since their uniforms are faulty."""
 
     @property
     def size(self) -> float:
@@ -79,16 +80,19 @@ def read_recipe(obj: Any, owner: Any, depsgraph: Any, bulk: Callable[[], uses.Bo
     # The splats that an object's own nodes instance lie all over its space.
     is_instancer = obj != owner
     in_own_space = len(holders) == 2 or not is_instancer
-    generator, count, effects, is_timed = None, 0, [], False
+    generator, count, effects, is_timed, errors = None, 0, [], False, []
     for holder in holders:
         for effect, values, number in _switched_on(holder):
             is_timed |= "time" in effect.supplied
-            with suppress(ModifierError):  # The panel shows it.
+            try:
                 use = uses.using(effect, values, seconds(depsgraph.scene), bulk)
-                if effect.generates:
-                    generator, count = use, number
-                else:
-                    effects.append(use)
+            except ModifierError as error:
+                errors.append(str(error))
+                continue
+            if effect.generates:
+                generator, count = use, number
+            else:
+                effects.append(use)
         attached = attached_to(holder)
         effects += attached.modifiers
         if attached.generator is not None:
@@ -104,6 +108,7 @@ def read_recipe(obj: Any, owner: Any, depsgraph: Any, bulk: Callable[[], uses.Bo
         tuple(grade for grade in grades if grade != NEUTRAL),
         tuple(effects),
         is_timed,
+        tuple(errors),
     )
 
 

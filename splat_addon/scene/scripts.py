@@ -9,7 +9,7 @@ import bpy
 from ..errors import ModifierError
 from ..render.devices.blender import blender_device
 from ..render.effects.library import FOLDER, Effect
-from ..render.effects.uses import function_of
+from ..render.effects.uses import using
 from .hooks import redraw_viewports, start_timer, stop_timer
 from .settings import object_settings
 
@@ -34,7 +34,7 @@ def add_example(obj: Any) -> Any:
 def error_of(effect: Effect) -> str | None:
     """Why it cannot be drawn, with the line."""
     try:
-        function_of(effect).check(blender_device())
+        using(effect, {}, time=0).function.check(blender_device())
     except ModifierError as error:
         return str(error)
     return None

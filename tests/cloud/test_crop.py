@@ -55,4 +55,4 @@ def test_the_bulk_leaves_out_strays_and_is_never_flat():
     points = np.vstack([POINTS * (1, 2, 0) + 5, [(1e4, 0, 0), (np.nan, 0, 0)]])
     middle, halves = bulk_box(points)
     assert middle == pytest.approx([5, 5, 5], abs=0.05)
-    assert halves == pytest.approx([0.96, 1.92, 0.1], abs=0.05)
+    assert halves == pytest.approx([1, 2, 0.1], abs=0.05)

@@ -1,6 +1,8 @@
 """Crops, grades, effects and tints: the viewport's picture, and the export that must match it."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import bpy
 import node_trees
@@ -222,6 +224,8 @@ def test_one_empty_splits_two_scans(add):
 def test_a_linked_scan_brings_its_look(add, see, tmp_path):
     scan = add(300)
     slab(scan)
+    select_only(bpy.context, [slab(scan, keeps_inside=False)])
+    bpy.ops.object.delete()
     scan.splats.exposure, scan.splats.effects.wave.enabled = 1, True
     picture, path = see(), str(tmp_path / "library.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
@@ -233,6 +237,9 @@ def test_a_linked_scan_brings_its_look(add, see, tmp_path):
     select_only(bpy.context, linked.objects)
     with pytest.raises(RuntimeError, match="Scan is linked"):
         bpy.ops.splat.add_crop()
+    own = linked.objects[0].override_create(remap_local_usages=True)
+    own.splats.crops[0].enabled = False
+    assert len(shown(own)) == 300
 
 
 def test_instances_look_as_their_scan_and_take_their_instancers_look_too(add, see):
@@ -263,7 +270,7 @@ def test_a_crop_cuts_across_what_nodes_scatter(add, see):
     bpy.ops.splat.add_crop()
     bpy.context.object.scale, bpy.context.object.location = (1, 9, 9), (1, 0, 0)
     picture = see()
-    assert picture[:, :25, 3].max() < 0.05 < 0.5 < whole[:, :25, 3].max()
+    assert picture[:, :25, 3].sum() < 0.01 * whole[:, :25, 3].sum()
     assert psnr(picture, baked()) > SAME
 
 
@@ -337,7 +344,7 @@ def test_a_mesh_cuts_splats_that_leave_their_box(add, see):
     assert is_tested()
 
 
-def test_a_text_is_drawn_with_controls_and_its_errors_name_the_line(add, see, capfd):
+def test_a_text_is_drawn_with_controls_and_its_errors_name_the_line(add, see):
     scan = add(200)
     scan.splats.exposure = -1
     plain = see()
@@ -359,6 +366,8 @@ def test_a_text_is_drawn_with_controls_and_its_errors_name_the_line(add, see, ca
     assert scripts.error_of(script.effect) is None
     assert psnr(type_in(PAINT.replace("= color", "= colour")), plain) > 70
     assert "Effect.glsl, line 5" in scripts.error_of(script.effect)
+    assert psnr(baked(), plain) > SAME
+    assert "line 5" in shown(scan).notices[0]
     assert psnr(type_in("uniform float color;"), plain) > 70
     assert "modify" in scripts.error_of(script.effect)
     script.count, scan.splats.exposure = 1, 0
@@ -432,3 +441,42 @@ def test_a_scan_overrides_a_camera_which_overrides_the_scene(add, see, scene):
     assert psnr(see(), part(scan, -9, 9)) < OTHER
     scan.splats.use_blur = True
     assert psnr(see(), part(scan, -9, 9)) > SAME
+
+
+def test_undo_takes_back_a_crop_and_its_deletion(add, see):
+    select_only(bpy.context, [add(300)])
+    plain = see()
+    bpy.ops.ed.undo_push()
+    bpy.ops.splat.add_crop(keep="OUTSIDE", shape="SPHERE")
+    bpy.context.object.scale = [1] * 3
+    holed = see()
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.delete()
+    bpy.ops.ed.undo_push()
+    assert psnr(see(), plain) > 70 > OTHER > psnr(holed, plain)
+    for picture in (holed, plain):
+        bpy.ops.ed.undo()
+        assert psnr(see(), picture) > 70
+
+
+def test_an_edit_after_a_selection_is_drawn(add, see):
+    scan = add(100)
+    select_only(bpy.context, [scan])
+    bpy.ops.object.mode_set(mode="EDIT")
+    see()
+    bpy.ops.pointcloud.select_all(action="DESELECT")
+    assert see()[..., 3].max() > 0.5
+    scan.data.attributes["radiance:base"].data.foreach_set("vector", np.zeros(400, "f4"))
+    scan.data.update_tag()
+    assert see()[..., 3].max() == 0
+
+
+def test_the_manuals_examples(add, see):
+    page = (Path(__file__).parents[2] / "docs/effects.md").read_text()
+    (glsl,), (python,) = (re.findall(rf"```{x}\n(.*?)```", page, re.S) for x in ("glsl", "python"))
+    select_only(bpy.context, [scan := add(100)])
+    exec(python, {})
+    scripts.add_example(scan).from_string(glsl)
+    assert psnr(see(), baked()) > SAME - 3
+    assert len(see.survey.collection.pairs[0][1].look.modifiers) == 5
+    assert not see.view.errors

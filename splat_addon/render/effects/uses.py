@@ -18,7 +18,7 @@ from .library import FOLDER, Effect
 type Rgb = tuple[float, float, float]
 type Box = tuple[NDArray[np.float64], NDArray[np.float64]]
 
-_tables: WeakValueDictionary[bytes, Table] = WeakValueDictionary()
+_tables: WeakValueDictionary[tuple[int, bytes], Table] = WeakValueDictionary()
 
 
 def cropping(crops: Sequence[Crop], space: str = "OBJECT") -> Use:
@@ -38,7 +38,7 @@ def tinting(tint: Rgb) -> Use:
 
 def tinting_by_number(number: int) -> Use:
     """Steps of the golden angle keep any few scans far apart in hue."""
-    return tinting(hsv_to_rgb((0.05 + 0.382 * number) % 1, 0.75, 1))
+    return tinting(hsv_to_rgb((0.55 + 0.382 * number) % 1, 0.75, 1))
 
 
 def marking(marked: NDArray[np.bool_], tint: Rgb) -> Use:
@@ -75,4 +75,4 @@ def _modifier(name: str, space: str = "OBJECT") -> Function:
 
 
 def _table(values: Floats) -> Table:
-    return _tables.setdefault(bytes(values.ndim) + values.tobytes(), Table(values))
+    return _tables.setdefault((values.ndim, values.tobytes()), Table(values))

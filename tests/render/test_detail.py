@@ -206,3 +206,13 @@ def test_a_quarter_of_a_real_scan_gives_35_db(device, shared):
     camera = Camera.look_at((0.3, -1.2, -0.3), (-0.28, 0.4, 2.55), (0, -1, 0), 28, (320, 180))
     cut = Cutter(device).cut(whole, camera, whole.count // 4)
     assert psnr(*(view.draw(each, camera).color.read() for each in (whole, cut))) > 35
+
+
+def test_the_manuals_example(tmp_path, monkeypatch, request):
+    page = (request.config.rootpath / "docs/detail.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    formats.write("garden.ply", random_cloud(500))
+    exec(page.split("```python")[1].split("```")[0], names := {})
+    assert len(formats.read("small.ply")) == 125
+    assert 700 < names["cut"].count <= 1000
+    assert names["pixels"][..., 3].mean() > 0.1

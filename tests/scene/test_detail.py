@@ -198,3 +198,15 @@ def test_renders_draw_every_splat_unless_told_otherwise(scan, scene, on):
     half = stills.shoot()
     assert 22 < psnr(half, whole) < 40
     assert np.array_equal(stills.shoot(), half)
+
+
+def test_a_deleted_scan_takes_its_tree_along(scan, add, user):
+    other = add(3000, seed=1)
+    user.redraw()
+    user.rest()
+    user.move()
+    user.rest()
+    assert len(trees) == 2
+    bpy.data.objects.remove(other)
+    user.redraw()
+    assert len(trees) == 1

@@ -28,6 +28,9 @@ class Cut(NamedTuple):
     camera: Camera
     nearest: float
 
+    def suits(self, camera: Camera, moving: bool) -> bool:
+        return camera == self.camera or (moving and sees_alike(self.camera, camera, self.nearest))
+
 
 class Cutter:
     """Keeps its index lists from one cut to the next. They are freed with it."""
@@ -44,11 +47,7 @@ class Cutter:
         return self._stock_of(collection).missing
 
     def cut(
-        self,
-        collection: Collection,
-        camera: Camera,
-        budget: int,
-        moving: bool = False,
+        self, collection: Collection, camera: Camera, budget: int, moving: bool = False
     ) -> Collection:
         """At most `budget` splats, or the collection itself if it has no more than that.
 
@@ -60,13 +59,7 @@ class Cutter:
         stock, last, camera = self._stock_of(collection), self._last, camera.head
         finest = FINEST if moving else 0
         terms = stock, stock.revision, budget, finest
-        if (
-            last
-            and last.terms == terms
-            and (
-                last.camera == camera or (moving and sees_alike(last.camera, camera, last.nearest))
-            )
-        ):
+        if last and last.terms == terms and last.suits(camera, moving):
             return last.collection
 
         pairs = list(stock.fixed)
@@ -76,8 +69,6 @@ class Cutter:
             choice = stock.crowd.choose(stock.matrices, camera, budget - _count(pairs), finest)
             pairs += self._merge(stock.crowd, choice)
             nearest = choice.nearest
-        else:
-            self._lists = {}
         is_same = last is not None and last.collection.pairs == tuple(pairs)
         cut = last.collection if last and is_same else Collection(pairs)
         self._last = Cut(cut, terms, camera, nearest)
@@ -85,7 +76,9 @@ class Cutter:
 
     def _stock_of(self, collection: Collection) -> Stock:
         if not self._stock.follow(collection):
-            self._stock = Stock(collection)
+            self._stock, self._last, kept = Stock(collection), None, collection.groups
+            self._lists = {key: made for key, made in self._lists.items() if key[0] in kept}
+            self._thinned = {key: made for key, made in self._thinned.items() if key[0] in kept}
         return self._stock
 
     def _thin(self, budget: int) -> list[Pair]:

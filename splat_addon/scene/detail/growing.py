@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import ref
 
 from ...cloud import Cloud
-from ...cloud.progress import Watcher, part, shares, watched
+from ...cloud.progress import Cancelled, Watcher, part, shares, watched
 from ...cloud.tree import Tree, build_tree
 from ...render import SplatData
 from ...render.detail import plant
@@ -41,21 +42,33 @@ class Job:
     def __init__(self, device: Device, scans: list[tuple[SplatData, Cloud]]) -> None:
         self.watcher = Watcher()
         self._device = device
-        self._data = [ref(data, partial(_cancel, self.watcher)) for data, _ in scans]
+        self._trees: list[Tree | None] = []
+        drop = partial(_drop, self.watcher, self._trees)
+        self._data = [ref(data, drop) for data, _ in scans]
         self._pool = ThreadPoolExecutor(1, thread_name_prefix="splat-tree")
-        self._trees = self._pool.submit(_build, [cloud for _, cloud in scans], self.watcher)
+        self._work = self._pool.submit(self._build, [cloud for _, cloud in scans])
 
     @property
     def is_done(self) -> bool:
-        return self._trees.done()
+        return self._work.done()
 
     def finish(self) -> None:
         """Waits for the thread, and uploads the trees unless it was cancelled."""
         self._pool.shutdown()
-        if not self.watcher.cancelled:
-            for weak, tree in zip(self._data, self._trees.result(), strict=True):
-                if data := weak():
-                    plant(self._device, data, tree)
+        self._work.result()
+        scans = [weak() for weak in self._data]
+        for data, tree in zip(scans, self._trees, strict=False):
+            if data and not self.watcher.cancelled:
+                plant(self._device, data, tree)
+
+    def _build(self, clouds: list[Cloud]) -> None:
+        with suppress(Cancelled), watched(self.watcher):
+            for cloud, span in zip(clouds, shares(map(len, clouds)), strict=True):
+                with part(*span):
+                    try:
+                        self._trees.append(build_tree(cloud))
+                    except MemoryError:
+                        self._trees.append(None)
 
 
 class Nursery:
@@ -78,7 +91,11 @@ class Nursery:
             scans.append((data, cloud))
             if (count := count + len(cloud)) >= MOST_AT_ONCE:
                 break
-        self._job = Job(device, scans)
+        if scans:
+            self._job = Job(device, scans)
+        else:
+            for data in wanted:  # or they would be looked for on every redraw
+                plant(device, data, None)
 
     def plant(self) -> None:
         """Uploads the trees that are ready. It needs the GPU's context."""
@@ -95,17 +112,6 @@ class Nursery:
 nursery = Nursery()
 
 
-def _cancel(watcher: Watcher, _gone: object) -> None:
+def _drop(watcher: Watcher, trees: list[Tree | None], _gone: object) -> None:
     watcher.cancelled = True
-
-
-def _build(clouds: list[Cloud], watcher: Watcher) -> list[Tree | None]:
-    trees: list[Tree | None] = []
-    with watched(watcher):
-        for cloud, span in zip(clouds, shares(map(len, clouds)), strict=True):
-            with part(*span):
-                try:
-                    trees.append(build_tree(cloud))
-                except MemoryError:
-                    trees.append(None)
-    return trees
+    trees.clear()

@@ -73,6 +73,8 @@ class Navigator:
         settings, collection = scene_settings(scene.depsgraph.scene).detail, scene.collection
         if collection.count != self.total:
             self.total, self._ceiling = collection.count, self._device.most_splats
+        if not camera.side:
+            nursery.plant()
         if settings.mode == "OFF":
             self.reset(self.total)
             return draw(collection)
@@ -87,7 +89,11 @@ class Navigator:
         if self.total > min(bearable, self._ceiling) and not camera.side:
             self._grow_trees(scene, may_start=not edited)
         with self._pace.timing(lambda: self.drawn) if timed else nullcontext():
-            return self._draw_what_fits(collection, camera, bearable, draw)
+            picture = self._draw_what_fits(collection, camera, bearable, draw)
+        # After the draw, so that a slow one does not pass for a pause.
+        self._changed = monotonic() if turned or edited else self._changed
+        self._edited = self._changed if edited else self._edited
+        return picture
 
     def reset(self, total: int = 0) -> None:
         """Frees the cut."""
@@ -102,12 +108,9 @@ class Navigator:
             self._is_moving = False
             if self._budget < self.total:
                 self._budget = GROWTH * max(self._budget, budget)
-        self._changed = now if turned or edited else self._changed
-        self._edited = now if edited else self._edited
 
     def _grow_trees(self, scene: Scene, may_start: bool) -> None:
         """Not right after an edit: splats that change on every frame would outrun their trees."""
-        nursery.plant()
         missing = self._own_cutter().missing(scene.collection)
         self._lacks_trees = bool(missing)
         if missing and may_start:

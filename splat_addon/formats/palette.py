@@ -3,6 +3,9 @@
 Comparing every splat with 65,536 entries would take minutes. So each round cuts the palette into
 groups of similar entries, in a new way, and a splat looks only through the group of its own entry.
 The palette grows from round to round, where the error is greatest.
+
+A pixel blends many splats, so errors that neighbours share show most. In the last rounds, each
+splat aims off its own colour by its neighbourhood's mean error, which makes the errors cancel.
 """
 
 from dataclasses import dataclass
@@ -18,8 +21,9 @@ type Indices = NDArray[np.intp]
 
 GROUP_ENTRIES = 192
 # The share of its final size that the palette has in each round.
-GROWTH = (0.004, 0.06, 0.4, 0.7, 0.87, 0.96, *[1] * 7)
-JOB_POINTS = 8192
+GROWTH = (0.004, 0.06, 0.4, 0.75, 0.92, *[1] * 7)
+NEIGHBOURS = 8
+JOB_POINTS = 4096
 # BLAS starts threads of its own for a product of more multiplications, and they would fight ours.
 SMALL_PRODUCT = 1 << 18
 
@@ -35,20 +39,28 @@ class Palette:
 
 
 def cluster(points: Floats, weights: Floats, size: int) -> Palette:
-    """At most `size` entries for (n, numbers) points, of which there are more."""
+    """At most `size` entries for (n, numbers) points, of which there are more.
+
+    Points that follow one another should be neighbours in space.
+    """
     rng = np.random.default_rng(0)
     entries, labels = points[:1].copy(), np.zeros(len(points), np.intp)
-    costs = weights.astype(np.float32)
+    costs = weights
+    aims = np.zeros((-(-len(points) // NEIGHBOURS), points.shape[1]), np.float32)
     for share, span in zip(GROWTH, shares([1] * len(GROWTH)), strict=True):
-        groups = _similar_groups(entries, GROUP_ENTRIES, rng)
+        wanted = max(int(share * size), len(entries))
+        groups = _similar_groups(entries, -(-GROUP_ENTRIES * len(entries) // wanted), rng)
         group_of = np.empty(len(entries), np.uint16)
         for number, group in enumerate(groups):
             group_of[group] = number
-        seeds = _drawn(costs, max(int(share * size) - len(entries), 0), rng)
+        seeds = _drawn(costs, wanted - len(entries), rng)
         entries = np.vstack([entries, points[seeds]])
         group_of = np.concatenate([group_of, group_of[labels[seeds]]])
+        if share == 1:
+            with part(span[0], span[0]):
+                _aim(aims, points, weights, entries, labels)
         with part(*span):
-            entries, labels, costs = _improved(points, weights, entries, labels, group_of)
+            entries, labels, costs = _improved(points, weights, aims, entries, labels, group_of)
     error = np.sqrt(costs.sum(dtype=float) / weights.sum(dtype=float) / points.shape[1])
     return Palette(entries, labels, float(error))
 
@@ -81,15 +93,33 @@ def _drawn(costs: Floats, count: int, rng: np.random.Generator) -> Indices:
     return np.argpartition(waits, count - 1)[:count]
 
 
+def _aim(aims: Floats, points: Floats, weights: Floats, entries: Floats, labels: Indices) -> None:
+    """Moves each neighbourhood's aim halfway to its mean error."""
+
+    def update(runs: slice) -> None:
+        rows = slice(runs.start * NEIGHBOURS, runs.stop * NEIGHBOURS)
+        misses = points[rows] - entries.take(labels[rows], axis=0)
+        weight = weights[rows].reshape(-1, 1, NEIGHBOURS)
+        means = weight / weight.sum(2, keepdims=True) @ misses.reshape(len(weight), NEIGHBOURS, -1)
+        aims[runs] = (aims[runs] + means[:, 0]) / 2
+
+    in_parallel(update, slabs(len(points) // NEIGHBOURS, JOB_POINTS // NEIGHBOURS))
+
+
 def _improved(
-    points: Floats, weights: Floats, entries: Floats, labels: Indices, group_of: NDArray[np.uint16]
+    points: Floats,
+    weights: Floats,
+    aims: Floats,
+    entries: Floats,
+    labels: Indices,
+    group_of: NDArray[np.uint16],
 ) -> tuple[Floats, Indices, Floats]:
     """One step of Lloyd's algorithm: the entries still in use, the labels, each point's cost."""
     new_labels, costs = np.empty_like(labels), np.empty(len(points), np.float32)
 
     def assign(rivals: Indices, members: Indices) -> Floats:
         chosen, weight = np.ones((len(members), points.shape[1] + 1), np.float32), weights[members]
-        chosen[:, :-1] = points.take(members, axis=0)
+        chosen[:, :-1] = points.take(members, axis=0) + aims.take(members // NEIGHBOURS, axis=0)
         nearest, squares = _nearest(chosen, entries[rivals])
         new_labels[members], costs[members] = rivals[nearest], weight * squares
         chosen *= weight[:, None]
@@ -122,11 +152,16 @@ def _nearest(points: Floats, entries: Floats) -> tuple[Indices, Floats]:
     """Each point's entry and squared distance to it. The points have a 1 appended."""
     # |p − e|² = |p|² + (p, 1) · (−2e, |e|²)
     terms = np.ascontiguousarray(np.vstack([-2 * entries.T, np.square(entries).sum(axis=1)]))
-    block = max(SMALL_PRODUCT // terms.size, 1)
-    nearest = np.empty(len(points), np.intp)
-    for slab in slabs(len(points), 32 * block):
-        some = points[slab]
-        blocks = np.resize(some, (-(-len(some) // block), block, some.shape[1]))
-        nearest[slab] = (blocks @ terms).argmin(axis=2).ravel()[: len(some)]
+    block = max(SMALL_PRODUCT // terms.size // 4 * 4, 4)
+    whole = len(points) - len(points) % block
+    blocks = points[:whole].reshape(-1, block, points.shape[1])
+    products = np.empty((16, block, len(entries)), np.float32)
+    found = [
+        np.matmul(blocks[some], terms, out=products[: some.stop - some.start])
+        .argmin(axis=2)
+        .ravel()
+        for some in slabs(len(blocks), len(products))
+    ]
+    nearest = np.concatenate([*found, (points[whole:] @ terms).argmin(axis=1)])
     misses = points[:, :-1] - entries.take(nearest, axis=0)
     return nearest, np.einsum("ij,ij->i", misses, misses)

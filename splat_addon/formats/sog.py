@@ -14,7 +14,7 @@ from ..cloud.threads import in_parallel
 from ..errors import SplatFileError
 from .decoding import decode, interleave, sh_degree_of, sigmoid, smallest_three
 from .folder import Member, whole_number
-from .limits import check_count
+from .limits import MAX_SOG_SPLATS, check_count
 
 type Bytes = NDArray[np.uint8]
 
@@ -159,11 +159,12 @@ def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
 def _pixels(member: Member, most: int) -> Bytes:
     """(height, width, RGBA), top row first."""
     # Not at the top, so that Blender starts without loading Pillow's libraries.
+    from PIL.Image import DecompressionBombError
     from PIL.PngImagePlugin import PngImageFile
     from PIL.WebPImagePlugin import WebPImageFile
 
     content = member.read(limit=8 * most)
-    # Image.open would take the image of a scan of 90 million splats for an attack.
+    # Image.open would warn of the images of a scan of 90 million splats.
     opener = PngImageFile if content.startswith(b"\x89PNG") else WebPImageFile
     try:
         with opener(BytesIO(content)) as image:
@@ -172,6 +173,10 @@ def _pixels(member: Member, most: int) -> Bytes:
                     f"Its image {member.name} has {held:,} pixels, far more than its splats need."
                 )
             return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
+    except DecompressionBombError as error:
+        raise SplatFileError(
+            f"Its image {member.name} has more pixels than the limit, {MAX_SOG_SPLATS:,}."
+        ) from error
     except (OSError, EOFError, SyntaxError, ValueError, struct.error) as error:
         raise SplatFileError(
             f"Its image {member.name} is damaged or cut off. Copy or download the scan again."

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
+from ..cloud.progress import part
 from ..cloud.threads import in_parallel, slabs
 from .codebook import fit_codebook
 from .palette import Indices, Palette, cluster
@@ -23,17 +24,19 @@ def encode_harmonics(
 ) -> tuple[dict[str, Any], Bytes, Bytes]:
     """What meta.json says of them, the palette's image, and the labels of the splats in `order`."""
     planes = cloud.sh.transpose(1, 0, 2)[1:]
-    _, firsts, kinds = np.unique(_hashes(planes)[order], return_index=True, return_inverse=True)
-    points = _gathered(planes, order[firsts])
     size = min(MAX_ENTRIES, max(1 << len(cloud).bit_length() - 1, PALETTE_ROW_ENTRIES))
+    with part(0, 0.02):
+        _, firsts, kinds = np.unique(_hashes(planes), return_index=True, return_inverse=True)
+    with part(0.02, 0.05):
+        points = _gathered(planes, firsts if len(firsts) <= size else order)
     if len(points) <= size:
-        palette = Palette(points, np.arange(len(points)), 0)
+        palette = Palette(points, kinds[order], 0)
     else:
-        # Renders come out closer with the root, which leaves the small splats more entries.
-        totals = np.bincount(kinds, np.sqrt(weights[order]))
-        palette = cluster(points, totals.astype(np.float32), size)
+        with part(0.05, 1):
+            # Renders come out closer with the root, which leaves the small splats more entries.
+            palette = cluster(points, np.sqrt(weights[order]), size)
     del points
-    entries, labels = _by_first_use(palette.entries, palette.labels[kinds])
+    entries, labels = _by_first_use(palette.entries, palette.labels)
     codebook, indices = fit_codebook(entries, step=STEP * palette.error)
     facts = {"count": len(entries), "bands": cloud.sh_degree, "codebook": codebook}
     pixels = np.pad(indices, ((0, -len(entries) % PALETTE_ROW_ENTRIES), (0, 0)), "edge")

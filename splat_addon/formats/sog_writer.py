@@ -19,6 +19,7 @@ from ..cloud.threads import in_parallel, slabs
 from .codebook import fit_codebook
 from .encoding import is_flat, log_scales, morton_codes, quantized
 from .importance import Importance
+from .limits import MAX_SOG_SPLATS, check_count
 from .sog import Bytes
 from .sog_harmonics import encode_harmonics
 from .sog_rotations import RotationCoder
@@ -59,6 +60,7 @@ class Splats:
 
 
 def write(path: Path, cloud: Cloud) -> list[str]:
+    check_count(len(cloud), MAX_SOG_SPLATS)
     with part(0, 0.05):
         splats = Splats(cloud)
     meta = _meta(cloud, splats)

@@ -1,4 +1,6 @@
 import codecs
+import os
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -228,3 +230,15 @@ def test_compressed_with_too_few_rows(save, element, cause):
     elements = compressed_elements(random_cloud(300))
     elements[element] = {name: column[:1] for name, column in elements[element].items()}
     assert cause in refusal(save(ply_bytes(elements)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the gap in the file would be written out")
+def test_splats_beyond_4_gb(tmp_path):
+    header, body = ply().split(b"end_header\n")
+    gap = b"element gap 5000000000\nproperty uchar byte\nelement vertex"
+    with (tmp_path / "far.ply").open("wb") as file:
+        file.write(header.replace(b"element vertex", gap) + b"end_header\n")
+        file.seek(5_000_000_000, os.SEEK_CUR)
+        file.write(body)
+    assert_same_splats(formats.read(tmp_path / "far.ply"), CLOUD)
+    (tmp_path / "far.ply").unlink()

@@ -81,4 +81,4 @@ def test_palette_finds_clusters_and_heeds_weights():
     assert np.quantile(abs(palette.entries[palette.labels] - points), 0.9) < 0.03
 
     palette = cluster(points, np.where(np.arange(4000) < 500, 1, 1e-5).astype("f4"), 64)
-    assert np.std((palette.entries[palette.labels] - points)[:500]) < 0.012
+    assert np.quantile(abs(palette.entries[palette.labels] - points)[:500], 0.8) < 0.03

@@ -37,7 +37,7 @@ from scan_files import (
 from splat_addon import formats
 from splat_addon.errors import SplatFileError
 
-MAX_BYTES, MAX_SECONDS = 4 << 30, 60
+MAX_BYTES, MAX_SECONDS = 1 << 30, 60
 """For one case, of memory and on the clock."""
 CLOUD = random_cloud(6, sh_degree=1)
 INTEGERS = [
@@ -234,7 +234,9 @@ def outcome(path):
 
 
 def main(first, count, *kinds):
-    resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
+    # The process that reads USD raises this to a cap of its own.
+    most = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, most))
     warnings.simplefilter("error")
     tallies = {kind: Counter() for kind in kinds or KINDS}
     with TemporaryDirectory() as folder:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..cloud import Cloud
+from ..cloud.progress import advance
 from ..cloud.quaternions import to_matrices
 from ..errors import SplatFileError
 from .folder import whole_number
@@ -49,6 +50,7 @@ def _placed_primitives(file: GltfFile) -> tuple[list[tuple[Primitive, Matrix]], 
         if index not in meshes:
             meshes[index] = []
             for entry in filter(holds_splats, file.item("meshes", index)["primitives"]):
+                advance(0)
                 meshes[index].append(Primitive(file, entry))
                 check_count(count := count + meshes[index][-1].count)
         for instance in _instances(file, node) if meshes[index] else ():

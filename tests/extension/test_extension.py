@@ -26,6 +26,8 @@ def test_installs_and_draws_a_sog_with_its_own_wheels(tmp_path, request):
     build = request.config.rootpath / "scripts/build_extension.py"
     subprocess.run([sys.executable, build, "--output-dir", tmp_path], check=True, timeout=600)
     scan = save_zip(tmp_path / "scan.sog", sog_files(random_cloud(200, size=0.15)))
+    for name in ("scan.spz", "scan.usdc"):
+        formats.write(tmp_path / name, formats.read(scan))
     for name in ("shipped", "user"):
         (tmp_path / name).mkdir()
     for name in SHIPPED_WITH_BLENDER.split():

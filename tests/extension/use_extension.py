@@ -12,7 +12,7 @@ from importlib.util import find_spec  # noqa: E402
 
 import bpy  # noqa: E402
 
-assert not any(find_spec(name) for name in ("PIL", "wgpu", "cffi", "splat_addon"))
+assert not any(find_spec(name) for name in ("PIL", "wgpu", "cffi", "zlib_ng", "splat_addon"))
 assert not bpy.app.online_access
 
 bpy.ops.wm.read_homefile(use_empty=True)
@@ -20,6 +20,10 @@ bpy.ops.wm.read_homefile(use_empty=True)
 bpy.ops.extensions.package_install_files(
     filepath=str(archive), repo="user_default", enable_on_install=True
 )
+for name in ("scan.spz", "scan.usdc"):
+    bpy.ops.import_scene.splat(filepath=str(folder / name))
+    assert len(bpy.context.object.data.points) == 200
+    bpy.data.objects.remove(bpy.context.object)
 bpy.ops.import_scene.splat(filepath=str(folder / "scan.sog"))
 
 scene = bpy.context.scene

@@ -70,7 +70,7 @@ def frame_camera(
     shift = 0.0
     if view and _is_stereo(render):
         pose, shift = pose @ _eye_pose(data.stereo, view), _eye_shift(data, view)
-    fitted = fitted_pixels(data, render, size)
+    fitted = _fitted_pixels(data, render, size)
     if panoramic:
         lens = _panorama(data, size, fitted, render)
         if data.panorama_type == "EQUIRECTANGULAR":
@@ -98,7 +98,7 @@ def project(camera: Camera, points: ArrayLike) -> NDArray[np.float64]:
     return np.concatenate([camera.pixels(view), depths[..., None]], axis=-1)
 
 
-def fitted_pixels(data: Any, render: Any, size: tuple[int, int]) -> tuple[float, float]:
+def _fitted_pixels(data: Any, render: Any, size: tuple[int, int]) -> tuple[float, float]:
     """How many pixels across, and how many down, are as long as the side that fits the sensor."""
     width, height = size[0] * render.pixel_aspect_x, size[1] * render.pixel_aspect_y
     side = {"AUTO": max(width, height), "HORIZONTAL": width, "VERTICAL": height}[data.sensor_fit]

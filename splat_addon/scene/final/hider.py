@@ -26,8 +26,10 @@ def hide_points(scan: Any, engine: str) -> None:
         modifier.node_group = _group()
         modifier.use_pin_to_last = True
     traced = engine == "CYCLES" and bpy.app.version >= (5, 3, 0) and not is_muted(scan.data)
-    if modifier.show_render == traced:
-        modifier.show_render = not traced
+    # Blender drops the mesh that a hidden object's modifier makes, also where it is instanced.
+    hides = not (traced or scan.hide_render)
+    if modifier.show_render != hides:
+        modifier.show_render = hides
 
 
 def hiders(obj: Any) -> list[Any]:

@@ -16,6 +16,8 @@ from .plan import Plan
 SPREAD = 3
 BLURRED_SPREAD = 64
 """How many pixels a mesh may cover beyond those that have its depth."""
+SOLID = 0.99
+"""More alpha than this is all of it: Workbench sums its samples in half floats, and falls short."""
 NEIGHBOURS = 4
 BLURRED_NEIGHBOURS = 40
 """The radius, in pixels, from which the colours on either side of an edge are taken."""
@@ -91,7 +93,8 @@ def cuts_at(depth: Value, ours: dict[str, Value], plan: Plan) -> Cuts:
 
 def split(picture: Value, cuts: Cuts, total: Layer, world: Layer, wide: bool) -> tuple[Part, Part]:
     """The front and back parts of a `picture` on transparent film, whose edges may be `wide`."""
-    near, far, covered = cuts.near, cuts.far, picture.alpha.clamped()
+    near, far = cuts.near, cuts.far
+    covered = picture.alpha.at_least(picture.alpha > SOLID).clamped()
     shares = near.alpha / total.alpha, far.alpha / total.alpha
     worth = covered * total.alpha
     beyond, far_color = _far_mesh(picture / covered, worth, *shares, cuts.guess, wide)

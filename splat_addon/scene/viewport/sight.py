@@ -1,6 +1,5 @@
 """The camera of a viewport's region: a free view, or a camera's with its panorama or two eyes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from math import dist, sqrt
@@ -10,8 +9,7 @@ import numpy as np
 
 from ...render import Camera, Modifier, Use, stereo_pair
 from ...render.source import glsl
-from .. import cameras
-from ..cameras import LEFT, RIGHT
+from ..cameras import LEFT, RIGHT, camera_for_view, check_lens, frame_camera, is_panoramic
 
 ROUNDING = 2.0**-20
 """A generous bound on the relative error of Blender's view matrix."""
@@ -38,37 +36,57 @@ def sight_of(context: Any, depsgraph: Any) -> Sight:
     obj = space.camera if space.use_local_camera else scene.camera
     if data.view_perspective != "CAMERA" or obj is None or obj.type != "CAMERA":
         return Sight(_steadied(camera, _orbit_eye(data)), None, modifiers)
+
     evaluated = obj.evaluated_get(depsgraph)
-    if engine == "CYCLES" or cameras.is_panoramic(evaluated, engine):
-        cameras.check_lens(evaluated, engine)
-
-    def through(view: str | None) -> Camera:
-        own = cameras.camera_for_view(scene, obj, view).evaluated_get(depsgraph)
-        render, panoramic = scene.render, cameras.is_panoramic(own, engine)
-        frame = render.resolution_x, render.resolution_y
-        whole = cameras.frame_camera(depsgraph, own, render, frame, view, panoramic)
-        fitted = cameras.fitted_pixels(own.data, render, frame)
-        return _in_region(whole, fitted, own.data, data, size)
-
+    check_lens(evaluated, engine)
     is_turned = getattr(data, "view_camera_roll", 0) or getattr(data, "use_view_flip_x", False)
-    if cameras.is_panoramic(evaluated, engine) or (scene.render.use_multiview and not is_turned):
-        camera = _eye_in_use(through, camera, space, scene.render)
+    if is_panoramic(evaluated, engine) or (scene.render.use_multiview and not is_turned):
+        camera = _CameraView(context, depsgraph, obj, engine, camera).camera()
     else:
         camera = _steadied(camera, evaluated.matrix_world.translation)
     return Sight(camera, evaluated, modifiers)
 
 
-def _eye_in_use(
-    through: Callable[[str | None], Camera], drawn: Camera, space: Any, render: Any
-) -> Camera:
-    """`drawn` is what Blender draws with. It keeps to one view if the window has no stereo."""
-    mono = through(None)
-    if not render.use_multiview:
-        return mono
-    eyes, side = (through(LEFT), through(RIGHT)), space.stereo_3d_eye == "RIGHT_EYE"
-    if dist(eyes[side].eye, drawn.eye) > dist(mono.eye, drawn.eye):
-        return mono
-    return (stereo_pair(*eyes) if space.stereo_3d_camera == "S3D" else eyes)[side]
+@dataclass(frozen=True)
+class _CameraView:
+    context: Any
+    depsgraph: Any
+    obj: Any
+    engine: str
+    drawn: Camera
+    """What Blender draws its overlays with: one eye, and never a panorama."""
+
+    def camera(self) -> Camera:
+        space = self.context.space_data
+        view = RIGHT if space.stereo_3d_eye == "RIGHT_EYE" else LEFT
+        eye, mono = self._whole(view), self._whole(None)
+        # Blender keeps to one view if the window cannot show two.
+        is_mono = dist(eye.eye, self.drawn.eye) > dist(mono.eye, self.drawn.eye)
+        if is_mono or not self.context.scene.render.use_multiview:
+            return self._placed(None, None)
+        if space.stereo_3d_camera != "S3D":
+            return self._placed(view, view)
+        return stereo_pair(self._placed(LEFT, view), self._placed(RIGHT, view))[view == RIGHT]
+
+    def _whole(self, view: str | None, engine: str = WORKBENCH) -> Camera:
+        scene = self.context.scene
+        obj = camera_for_view(scene, self.obj, view).evaluated_get(self.depsgraph)
+        size = scene.render.resolution_x, scene.render.resolution_y
+        panoramic = is_panoramic(obj, engine)
+        return frame_camera(self.depsgraph, obj, scene.render, size, view, panoramic)
+
+    def _placed(self, view: str | None, drawn_view: str | None) -> Camera:
+        """The frame's camera, placed in the region as Blender places the frame."""
+        data, size = self.context.region_data, self.drawn.size
+        render, whole = self.context.scene.render, self._whole(view, self.engine)
+        # Rounded, so that the draws of both eyes make the same pair.
+        stretch = float(f"{self.drawn.focal[1] / self._whole(drawn_view).focal[1]:.5e}")
+        scale = np.array([stretch * render.pixel_aspect_x / render.pixel_aspect_y, stretch])
+        zoom = (sqrt(2) + data.view_camera_zoom / 50) ** 2 / 4
+        middle = size * (0.5 - 2 * zoom * np.multiply(data.view_camera_offset, (1, -1)))
+        center = middle + scale * (whole.center - np.array(whole.size) / 2)
+        focal = scale * whole.focal
+        return replace(whole, size=size, focal=tuple(focal.tolist()), center=tuple(center.tolist()))
 
 
 def _clipping(data: Any) -> tuple[Use, ...]:
@@ -81,19 +99,6 @@ def _clipping(data: Any) -> tuple[Use, ...]:
 @cache
 def _clip_modifier() -> Modifier:
     return Modifier(glsl("viewport/clip.modifier.glsl"), space="WORLD", name="clipping region")
-
-
-def _in_region(
-    whole: Camera, fitted: tuple[float, float], lens: Any, data: Any, size: tuple[int, int]
-) -> Camera:
-    """A frame's camera, placed in the region as Blender places the frame."""
-    zoom = (sqrt(2) + data.view_camera_zoom / 50) ** 2 / 4
-    side = {"AUTO": max(size), "HORIZONTAL": size[0], "VERTICAL": size[1]}[lens.sensor_fit]
-    scale = zoom * side / np.array(fitted)
-    middle = size * (0.5 - 2 * zoom * np.multiply(data.view_camera_offset, (1, -1)))
-    center = middle + scale * (whole.center - np.array(whole.size) / 2)
-    focal = scale * whole.focal
-    return replace(whole, size=size, focal=tuple(focal.tolist()), center=tuple(center.tolist()))
 
 
 def _orbit_eye(data: Any) -> Any:

@@ -1,6 +1,7 @@
 """Meshes and splats hide each other in F12."""
 
 import bpy
+import node_trees
 import numpy as np
 import pytest
 import ray_reference
@@ -78,6 +79,25 @@ def test_no_halo_from_a_mesh_behind_the_scan(scene, cutting):
     wanted = as_if_the_scan_were_the_world(scene)
     assert psnr(picture, wanted) > 40
     assert (picture - wanted).max() < 0.12
+
+
+@pytest.mark.parametrize("samples", ["8", "32"])
+def test_nothing_leaks_through_workbenchs_meshes(scene, samples):
+    stage(scene).display.render_aa = samples
+    add_upright(sheet((1, 1, 1)))
+    add_card((0, 0, 0), (0, 0, -1))
+    assert not shoot()[MIDDLE][..., :3].any()
+
+
+def test_instances_of_a_hidden_scan_show(scene):
+    stage(scene)
+    scan = add_upright(sheet(GREEN, half=0.2, count=5))
+    node_trees.scatter(scan, True)
+    scan.location.x = 99
+    wanted = shoot()
+    assert wanted[..., 1].max() > 0.25
+    scan.hide_render = True
+    assert psnr(shoot(), wanted) > 60
 
 
 def test_no_halo_on_transparent_film(scene):

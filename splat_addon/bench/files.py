@@ -23,7 +23,7 @@ from .report import Figures, against
 # Runs stop once they have taken this long together.
 PATIENCE_SECONDS = 3
 # The versions that we write.
-PEER_OPTIONS = {"spz": ["--spz-version", "3"], "sog": ["--sog-version", "2"]}
+PEER_OPTIONS = {".spz": ["--spz-version", "3"], ".sog": ["--sog-version", "2"]}
 
 
 def import_figures(cloud: Cloud, counts: Sequence[int], runs: int) -> Figures:
@@ -115,13 +115,26 @@ def _conversion(source: Path, target: Path, runs: int) -> Figures:
         "peak_memory_x": _peak_memory(source, target),
     }
     if program := shutil.which("splat-transform"):
-        theirs = target.with_stem("theirs")
-        command = [program, "--quiet", *PEER_OPTIONS.get(target.suffix[1:], []), source, theirs]
-        start_up = _best(partial(_run, [program, "--version"]), 2)
-        whole = _best(partial(_run, command), runs, partial(theirs.unlink, missing_ok=True))
-        figures["splat_transform"] = against(ours, whole - start_up)
-        figures["splat_transform"]["bytes"] = theirs.stat().st_size
+        try:
+            figures["splat_transform"] = _peer(program, source, target.suffix, ours, runs)
+        except SplatError as error:  # it needs a GPU for a SOG's harmonics
+            figures["splat_transform"] = str(error)
     return figures
+
+
+def _peer(program: str, source: Path, suffix: str, ours: float, runs: int) -> Figures:
+    """Without its start-up, which is the time that it takes over a single splat."""
+    single, target = source.with_stem("single"), source.with_name(f"theirs{suffix}")
+    formats.write(single, take(formats.read(source), np.arange(1)))
+    start_up, whole = (
+        _best(
+            partial(_run, [program, "--quiet", *PEER_OPTIONS.get(suffix, []), each, target]),
+            count,
+            partial(target.unlink, missing_ok=True),
+        )
+        for each, count in ((single, 2), (source, runs))
+    )
+    return {**against(ours, whole - start_up), "bytes": target.stat().st_size}
 
 
 def _peak_memory(*paths: Path) -> float | str:

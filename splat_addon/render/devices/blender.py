@@ -1,5 +1,6 @@
 """The device that runs on Blender's `gpu` module."""
 
+import atexit
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -106,9 +107,12 @@ def blender_device() -> BlenderDevice:
         raise DeviceError(
             "Blender finds no GPU driver. On a machine with no GPU, install Mesa."
         ) from error
+    # Left to the interpreter's last collection, it may outlive the GPU context, which crashes.
+    atexit.register(release_blender_device)
     return BlenderDevice()
 
 
 def release_blender_device() -> None:
     """Frees the shaders, once nothing else holds the device."""
+    atexit.unregister(release_blender_device)
     blender_device.cache_clear()

@@ -90,7 +90,7 @@ def test_a_constraint_is_named_and_nothing_moves(pair):
     fixed.location.x = 1
     points, before = clicks(moving, fixed, 2), np.array(moving.matrix_basis)
     with pytest.raises(RuntimeError, match="constraint or a driver holds Moving"):
-        bpy.ops.splat.align(start="POINTS", refine=False, points=points)
+        bpy.ops.splat.align_points(refine=False, points=points)
     assert np.array(moving.matrix_basis) == pytest.approx(before, abs=1e-5)
 
 

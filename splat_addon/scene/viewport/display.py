@@ -7,6 +7,8 @@ from typing import Any
 
 import bpy
 
+from ..settings import object_settings
+
 type Rgb = tuple[float, float, float]
 type Point = tuple[float, float, float]
 
@@ -38,7 +40,7 @@ class Display:
     xray: float | None = None
     """The opacity of everything, if X-Ray is on. Then nothing hides anything."""
     has_depth: bool = True
-    """Whether Blender has filled the depth buffer."""
+    """Whether Blender has filled the depth buffer with what is to hide splats."""
     editing: bool = False
     """Whether vertices are shown as dots, which must keep their size."""
     settles: bool = False
@@ -75,7 +77,9 @@ def display_of(context: Any) -> Display:
     return Display(
         overlays=overlays,
         xray=_xray(shading),
-        has_depth=overlays or shading.type != "RENDERED" or engine in ENGINES_WITH_DEPTH,
+        # The dots on a scan's selected points would hide the very splats that they stand for.
+        has_depth=(overlays or shading.type != "RENDERED" or engine in ENGINES_WITH_DEPTH)
+        and not (mode == "EDIT_POINTCLOUD" and object_settings(active).enabled),
         editing=overlays and mode.startswith("EDIT"),
         settles=shading.type == "MATERIAL"
         or (shading.type, engine) == ("RENDERED", "BLENDER_EEVEE"),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cloud import FAR_FROM_ORIGIN, Cloud, Floats
-from .threads import in_parallel
+from .threads import in_parallel, slabs
 
 
 def blank(count: int, sh_degree: int) -> Cloud:
@@ -56,6 +56,17 @@ def take(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
         extras={name: values[indices] for name, values in cloud.extras.items()},
         offset=cloud.offset,
     )
+
+
+def compacted(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
+    """As `take` of ascending indices, but in the memory of `cloud`, which it overwrites."""
+
+    def close_up(values: NDArray[Any]) -> None:
+        for rows in slabs(len(indices)):
+            values[rows] = values.take(indices[rows], axis=0)
+
+    in_parallel(close_up, [*planes(cloud), *cloud.extras.values()])
+    return window(cloud, slice(len(indices)))
 
 
 def cut_to_degree(cloud: Cloud, sh_degree: int) -> Cloud:

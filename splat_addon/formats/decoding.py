@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
 from ..cloud.axes import PLY, slab_to_ply
-from ..cloud.rows import blank, take, window
+from ..cloud.progress import part
+from ..cloud.rows import blank, compacted, window
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .limits import check_count
@@ -57,7 +58,8 @@ def decode(
         if broken == count:
             raise SplatFileError(f"Every one of its {count:,} splats is broken, with {BROKEN}.")
         notices.append(f"Dropped {broken:,} of {count:,} splats as broken, with {BROKEN}.")
-        cloud = take(cloud, np.flatnonzero(sound))
+        with part(1, 1):
+            cloud = compacted(cloud, np.flatnonzero(sound))
     return replace(cloud, antialiased=antialiased, notices=tuple(notices))
 
 

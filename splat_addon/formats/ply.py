@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ..cloud import FAR_FROM_ORIGIN, Cloud, Floats
 from ..cloud.axes import PLY, turned_offset
-from ..cloud.progress import part
 from ..cloud.rows import window
 from ..errors import SplatFileError
 from .decoding import MAX_SH_DEGREE, decode, interleave, normalized, sh_degree_of, sigmoid
@@ -54,12 +53,10 @@ def read(path: Path, options: ReadOptions) -> Cloud:
     sh_degree, rest = sh_columns(vertex)
     sh = [name for dc, others in zip(DC, rest, strict=True) for name in (dc, *others)]
     filtered = "filter_3D" in vertex.columns
-    parsing = 0.9 * (ply.encoding == "ascii")
-    if parsing:
+    if ply.encoding == "ascii":
         # Text has as many digits as were written, whatever its header calls them.
         vertex.columns |= dict.fromkeys(POSITION, "=f8")
-    with part(0, parsing):
-        table = ply.table("vertex")
+    table = ply.table("vertex")
     offset = _offset(table, vertex)
 
     def decode_rows(slab: slice, out: Cloud) -> None:
@@ -79,12 +76,13 @@ def read(path: Path, options: ReadOptions) -> Cloud:
         interleave(scales, out.scales)
         np.clip(opacities, 0, 1, out=out.opacities)
         for name, values in out.extras.items():
-            values[:] = rows[name]
+            # Zeros that are never written, such as the trainer's normals, take no memory.
+            if rows[name].any():
+                values[:] = rows[name]
 
     extras = {name: code[1:] for name, code in vertex.columns.items() if not KNOWN.fullmatch(name)}
     antialiased = filtered or marked_antialiased(ply)
-    with part(parsing, 1):
-        cloud = decode([(decode_rows, range(vertex.count))], sh_degree, antialiased, axes, extras)
+    cloud = decode([(decode_rows, range(vertex.count))], sh_degree, antialiased, axes, extras)
     return replace(
         cloud,
         notices=(*cloud.notices, *ply.notices),

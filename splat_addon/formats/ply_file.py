@@ -1,11 +1,9 @@
 """The PLY container: a text header, then the rows of each element, as text or packed."""
 
 import re
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import batched, islice
 from pathlib import Path
 from threading import Lock
 from typing import BinaryIO
@@ -13,10 +11,10 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud.progress import advance
-from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
+from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .extent import Extent
+from .ply_text import TextRows
 from .probe import Probe
 
 type Rows = NDArray[np.void]
@@ -97,10 +95,12 @@ class PlyFile:
         with self.path.open("rb") as file:
             file.seek(self._start)
             if self.encoding == "ascii":
-                rows = _parse_rows(file, sum(other.count for other in before), element)
+                text = TextRows(
+                    self.path, file, sum(other.count for other in before), element.count
+                )
                 if name == list(self.elements)[-1]:
                     self._overlong = any(line.strip(b" \t\r\n\0\x1a") for line in file)
-                return rows.__getitem__
+                return partial(text.read, element.dtype)
             start = self._start
             for other in before:
                 start = self._end_of(other, start, file)
@@ -172,29 +172,6 @@ class PlyFile:
                 "Copy or export it again."
             )
         return end
-
-
-def _parse_rows(file: BinaryIO, skip: int, element: Element) -> Rows:
-    lines = islice(filter(bytes.strip, file), min(skip, 2**62), min(skip + element.count, 2**62))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of having no rows
-            rows = np.loadtxt(
-                _reporting(lines, element.count), element.dtype, ndmin=1, comments=None
-            )
-    except ValueError as error:
-        cause = str(error).split(";")[0].rstrip(".")
-        raise SplatFileError(f"Its rows of text do not match its header: {cause}.") from error
-    if len(rows) < element.count:
-        raise SplatFileError(
-            f"It is cut off after {len(rows):,} of {element.count:,} rows. Copy or export it again."
-        )
-    return rows
-
-
-def _reporting(lines: Iterable[bytes], count: int) -> Iterator[bytes]:
-    for index, batch in enumerate(batched(lines, SLAB_ROWS, strict=False)):
-        advance(index * SLAB_ROWS / count)
-        yield from batch
 
 
 def write_ply(

@@ -1,11 +1,10 @@
 """Writes a SOG of version 2, which is read most widely, as a zip."""
 
 import json
-from collections.abc import Callable
-from functools import partial
 from io import BytesIO
 from math import isqrt
 from pathlib import Path
+from threading import Semaphore
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
@@ -13,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
-from ..cloud.progress import part
+from ..cloud.progress import advance, part
 from ..cloud.rows import sample, window
 from ..cloud.threads import in_parallel, slabs
 from .codebook import fit_codebook
 from .encoding import is_flat, log_scales, morton_codes, quantized
 from .importance import Importance
 from .limits import MAX_SOG_SPLATS, check_count
+from .palette import Indices
 from .sog import Bytes
 from .sog_harmonics import encode_harmonics
 from .sog_rotations import RotationCoder
@@ -28,92 +28,96 @@ from .sog_rotations import RotationCoder
 DISC_LOG_THICKNESS = -7
 
 
-class Splats:
-    """What each splat's images need, worked out a slab at a time."""
-
-    def __init__(self, cloud: Cloud) -> None:
-        count, importance = len(cloud), Importance(cloud)
-        coder = RotationCoder(cloud, importance)
-        ends = [[axis.min(), axis.max()] for axis in cloud.positions.T]
-        self.lows, self.highs = _squeezed(np.array(ends, float).T)
-        self.steps = np.empty((count, 3), np.uint16)
-        self.quats = np.empty((count, 3), np.uint8)
-        self.log_scales = np.empty((count, 3), np.float32)
-        self.weights = np.empty(count, np.float32)
-        codes = np.empty(count, np.uint64)
-        spans = np.where(self.highs > self.lows, self.highs - self.lows, 1)
-
-        def fill(rows: slice) -> None:
-            splats = window(cloud, rows)
-            logs = _squeezed(splats.positions.T.astype(float, order="C"))
-            steps = quantized((logs - self.lows[:, None]) / spans[:, None], 16)
-            # Sorted by the very numbers that are stored, the high bytes come in long runs.
-            self.steps[rows], codes[rows] = steps.T, morton_codes(steps)
-            self.weights[rows], turning = importance.of(splats)
-            self.quats[rows] = coder(splats.rotations, turning)
-            self.log_scales[rows] = log_scales(splats.scales)
-
-        in_parallel(fill, slabs(count))
-        self.order = np.argsort(codes)
-        if is_flat(cloud):
-            self.log_scales[:, 2] = self.log_scales[:, :2].min() + DISC_LOG_THICKNESS
-
-
 def write(path: Path, cloud: Cloud) -> list[str]:
     check_count(len(cloud), MAX_SOG_SPLATS)
-    with part(0, 0.05):
-        splats = Splats(cloud)
-    meta = _meta(cloud, splats)
-
-    def scales() -> Bytes:
-        meta["scales"]["codebook"], indices = fit_codebook(splats.log_scales, splats.weights)
-        return indices
-
-    def colors() -> Bytes:
-        meta["sh0"]["codebook"], indices = fit_codebook(cloud.sh[:, 0], splats.weights)
-        return np.column_stack([indices, quantized(cloud.opacities, 8).astype(np.uint8)])
-
-    def image(pixels: Callable[[], Bytes], method: int = 1) -> bytes:
-        return _webp(_square(pixels().take(splats.order, axis=0)), method)
-
-    jobs: dict[str, Callable[[], bytes]] = {
-        "sh0.webp": partial(image, colors),
-        "scales.webp": partial(image, scales),
-        "means_u.webp": partial(image, lambda: (splats.steps >> 8).astype(np.uint8)),
-        "quats.webp": partial(image, lambda: splats.quats),
-        # The low bytes are noise, in which a harder search finds nothing.
-        "means_l.webp": partial(image, lambda: splats.steps.astype(np.uint8), 0),
-    }
-    images_from = 0.85 if cloud.sh_degree else 0.2
+    meta = _meta(cloud)
+    early, late = (0.1, 0.9) if cloud.sh_degree else (0.5, 0.5)
+    with part(0, early):
+        images, order, weights = _images(cloud, meta)
     if cloud.sh_degree:
-        with part(0.05, images_from):
-            facts, palette, labels = encode_harmonics(cloud, splats.order, splats.weights)
+        with part(early, late):
+            facts, images["shN_centroids"], labels = encode_harmonics(cloud, order, weights)
         meta["shN"] = {**facts, "files": ["shN_centroids.webp", "shN_labels.webp"]}
-        jobs["shN_centroids.webp"] = partial(_webp, palette)
-        jobs["shN_labels.webp"] = partial(_webp, _square(labels))
-    with part(images_from, 1):
-        files = dict(zip(jobs, in_parallel(lambda job: job(), jobs.values()), strict=True))
-    files["meta.json"] = json.dumps(meta, separators=(",", ":"), default=_shortest).encode()
-    with ZipFile(path, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(ZipInfo(name), content)
-    return _position_losses(cloud, splats)
+        images["shN_labels"] = _square(labels)
+    del order, weights
+    # An encoder takes nearly as much memory as a scan without harmonics.
+    encoders = Semaphore(1 + cloud.sh_degree)
+
+    def encode(name: str) -> bytes:
+        with encoders:
+            advance(0)
+            # The low bytes are noise, in which a harder search finds nothing.
+            return _webp(images.pop(name), method=0 if name == "means_l" else 1)
+
+    names = list(images)
+    with part(late, 1), ZipFile(path, "w") as archive:
+        for name, content in zip(names, in_parallel(encode, names), strict=True):
+            archive.writestr(ZipInfo(f"{name}.webp"), content)
+        text = json.dumps(meta, separators=(",", ":"), default=_shortest)
+        archive.writestr(ZipInfo("meta.json"), text)
+    return _position_losses(cloud, np.subtract(meta["means"]["maxs"], meta["means"]["mins"]))
 
 
-def _meta(cloud: Cloud, splats: Splats) -> dict[str, Any]:
+def _meta(cloud: Cloud) -> dict[str, Any]:
     model = "antialiased" if cloud.antialiased else "2dgs" if is_flat(cloud) else None
+    ends = [[axis.min(), axis.max()] for axis in cloud.positions.T]
+    lows, highs = _squeezed(np.array(ends, float).T).tolist()
     return {
         "version": 2,
         "asset": {"generator": "splat_addon"},
         "count": len(cloud),
         **({"model": model} if model else {}),
-        "means": {
-            "mins": splats.lows.tolist(),
-            "maxs": splats.highs.tolist(),
-            "files": ["means_l.webp", "means_u.webp"],
-        },
+        "means": {"mins": lows, "maxs": highs, "files": ["means_l.webp", "means_u.webp"]},
         **{name: {"files": [f"{name}.webp"]} for name in ("scales", "quats", "sh0")},
     }
+
+
+def _images(cloud: Cloud, meta: dict[str, Any]) -> tuple[dict[str, Bytes], Indices, Floats]:
+    """All but the harmonics, the order of their splats, and how much each splat matters.
+
+    The codebooks go into `meta`.
+    """
+    count, importance = len(cloud), Importance(cloud)
+    coder = RotationCoder(cloud, importance)
+    lows, highs = (np.array(meta["means"][end])[:, None] for end in ("mins", "maxs"))
+    spans = np.where(highs > lows, highs - lows, 1)
+    pixels = {name: np.empty((count, 3), np.uint8) for name in ("means_u", "means_l", "quats")}
+    weights, codes = np.empty(count, np.float32), np.empty(count, np.uint64)
+
+    def fill(rows: slice) -> None:
+        splats = window(cloud, rows)
+        steps = quantized((_squeezed(splats.positions.T.astype(float, "C")) - lows) / spans, 16)
+        pixels["means_u"][rows], pixels["means_l"][rows] = (steps >> 8).T, steps.T
+        # Sorted by the very numbers that are stored, the high bytes come in long runs.
+        codes[rows] = morton_codes(steps)
+        weights[rows], turning = importance.of(splats)
+        pixels["quats"][rows] = coder(splats.rotations, turning)
+
+    def scales() -> None:
+        meta["scales"]["codebook"], pixels["scales"] = fit_codebook(_log_scales(cloud), weights)
+
+    def colors() -> None:
+        meta["sh0"]["codebook"], indices = fit_codebook(cloud.sh[:, 0], weights)
+        pixels["sh0"] = np.column_stack([indices, quantized(cloud.opacities, 8).astype(np.uint8)])
+
+    with part(0, 0.4):
+        in_parallel(fill, slabs(count))
+    with part(0.4, 0.9):
+        in_parallel(lambda job: job(), [scales, colors])
+    order = np.argsort(codes)
+    names = sorted(pixels)
+    with part(0.9, 1):
+        images = in_parallel(lambda name: _square(pixels.pop(name).take(order, axis=0)), names)
+    return dict(zip(names, images, strict=True)), order, weights
+
+
+def _log_scales(cloud: Cloud) -> Floats:
+    logs = np.empty((len(cloud), 3), np.float32)
+    for rows in slabs(len(cloud)):
+        logs[rows] = log_scales(cloud.scales[rows])
+    if is_flat(cloud):
+        logs[:, 2] = logs[:, :2].min() + DISC_LOG_THICKNESS
+    return logs
 
 
 def _squeezed(coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -127,7 +131,7 @@ def _square(pixels: Bytes) -> Bytes:
     return padded.reshape(-1, width, pixels.shape[1])
 
 
-def _webp(pixels: Bytes, method: int = 1) -> bytes:
+def _webp(pixels: Bytes, method: int) -> bytes:
     # Not at the top, so that Blender starts without loading Pillow's libraries.
     from PIL import Image, WebPImagePlugin  # noqa: F401
 
@@ -143,9 +147,9 @@ def _shortest(codebook: Floats) -> list[float]:
     return [float(str(value)) for value in codebook]
 
 
-def _position_losses(cloud: Cloud, splats: Splats) -> list[str]:
+def _position_losses(cloud: Cloud, spans: NDArray[np.float64]) -> list[str]:
     some = sample(cloud)
-    moves = (1 + np.abs(some.positions)) * (splats.highs - splats.lows) / 65535 / 2
+    moves = (1 + np.abs(some.positions)) * spans / 65535 / 2
     move = np.median(moves.max(axis=1))
     if move <= np.median(some.scales.max(axis=1)) / 2:
         return []

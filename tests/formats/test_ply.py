@@ -242,3 +242,10 @@ def test_splats_beyond_4_gb(tmp_path):
         file.write(body)
     assert_same_splats(formats.read(tmp_path / "far.ply"), CLOUD)
     (tmp_path / "far.ply").unlink()
+
+
+def test_long_text_and_the_row_of_its_fault(save):
+    cloud = random_cloud(SLAB_ROWS + 1500, sh_degree=0)
+    content = ply_bytes({"vertex": ply_columns(cloud)}, "ascii", newline="\r\n\n")
+    assert_same_splats(formats.read(save(content)), cloud)
+    assert f"row {len(cloud) - 1}," in refusal(save(content.rstrip() + b"x"))

@@ -11,6 +11,8 @@ from .quaternions import Array
 from .rows import take
 from .threads import in_parallel, slabs
 
+SAMPLES = 50_000
+"""So many points are enough to find a bulk."""
 STRAY_SHARE = 0.02
 """Of a scan, beyond each side of its bulk."""
 HARDEST = 1e9
@@ -108,7 +110,7 @@ def without_transparent(cloud: Cloud) -> Cloud:
 
 def bulk_box(positions: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The middle and the half sides, all above 0, of a box round most of the (n, 3) points."""
-    sample = positions[:: len(positions) // 50_000 + 1]
+    sample = positions[:: len(positions) // SAMPLES + 1]
     sample = sample[np.isfinite(sample).all(axis=1)].astype(float)
     if not len(sample):
         return np.zeros(3), np.ones(3)

@@ -11,12 +11,14 @@ import numpy as np
 from mathutils import Matrix
 from numpy.typing import ArrayLike
 
-from ..cloud.crop import Crop, bulk_box
+from ..cloud.crop import SAMPLES, Crop, bulk_box
+from ..cloud.quaternions import Array
 from . import attributes, storage
 from .editing import check_editable, link_beside
 from .hooks import add_handler, follow_viewports, updated_objects
 from .settings import object_settings
 from .settings.crops import SplatCrop
+from .visibility import visible_instances
 
 AROUND_BULK = 1.08
 """So that a new crop does not shave the sides off an object that was scanned alone."""
@@ -44,7 +46,6 @@ def add_crop(
         matrix = np.array(Matrix.LocRotScale(middle.tolist(), None, sides.tolist()))
     shape: Any = bpy.data.objects.new("Crop", None)
     shape.empty_display_type = "SPHERE" if sphere else "CUBE"
-    shape.show_in_front = True
     shape.parent, shape.matrix_parent_inverse = scans[0], scans[0].matrix_world.inverted_safe()
     shape.matrix_basis = Matrix(np.asarray(matrix).tolist())
     object_settings(shape).crop_id = randbits(30) + 1
@@ -83,17 +84,23 @@ def crops_of(obj: Any, depsgraph: Any, scan_matrix: Any = None) -> tuple[Crop, .
 
 
 def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:
-    """`bulk_box` of the scans together, along the world's axes."""
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    points = [np.empty((0, 3))]
-    for scan in (scan.evaluated_get(depsgraph) for scan in scans):
-        if storage.holds_splats(scan.data):
-            positions, matrix = attributes.read(scan.data, storage.POSITION), scan.matrix_world
-            sample = positions[:: len(positions) // 50_000 + 1]
-            points.append(sample @ np.array(matrix.to_3x3()).T + matrix.translation)
-        else:
-            points.append(np.array([scan.matrix_world.translation]))
-    return bulk_box(np.concatenate(points))
+    """`bulk_box`, along the world's axes, of all the splats that these objects show or instance."""
+    samples: dict[int, Array] = {}
+    copies = []
+    for entry, obj, owner in visible_instances(bpy.context.evaluated_depsgraph_get(), None):
+        if owner.original in scans and storage.holds_splats(obj.data):
+            if (key := obj.data.as_pointer()) not in samples:
+                positions = attributes.read(obj.data, storage.POSITION)
+                samples[key] = positions[:: len(positions) // SAMPLES + 1].copy()
+            copies.append((samples[key], np.array(entry.matrix_world)))
+    if not copies:
+        return np.array(scans[0].matrix_world.translation), np.ones(3)
+    step = sum(len(sample) for sample, _ in copies) // SAMPLES + 1
+    points = (
+        sample[number % step :: step] @ matrix[:3, :3].T + matrix[:3, 3]
+        for number, (sample, matrix) in enumerate(copies)
+    )
+    return bulk_box(np.concatenate(list(points)))
 
 
 def _entries() -> Iterator[Any]:

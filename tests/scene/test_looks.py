@@ -5,10 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import bpy
+import gpu
 import node_trees
 import numpy as np
 import pytest
 import reference
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from reference import psnr, random_cloud
 
 from splat_addon import formats
@@ -21,8 +24,9 @@ from splat_addon.scene.crops import add_crop
 from splat_addon.scene.gather import render_settings
 from splat_addon.scene.generated import add_box
 from splat_addon.scene.importing import select_only
-from splat_addon.scene.looks import shown_cloud
-from splat_addon.scene.viewport import Survey
+from splat_addon.scene.looks import recipe_of, shown_cloud
+from splat_addon.scene.viewport import Display, Painter, Survey, Tools
+from splat_addon.scene.viewport.regions import regions
 
 CAMERA = Camera.look_at((1, -4, 1.5), (0, 0, 0), (0, 0, 1), 40, (96, 64))
 SAME = 45  # dB: what packing the splats for the GPU costs
@@ -268,6 +272,7 @@ def test_a_crop_cuts_across_what_nodes_scatter(add, see):
     select_only(bpy.context, [plane])
     whole = see()
     bpy.ops.splat.add_crop()
+    assert bpy.context.object.scale[:] == pytest.approx((2.1, 2.1, 1.05), abs=0.15)
     bpy.context.object.scale, bpy.context.object.location = (1, 9, 9), (1, 0, 0)
     picture = see()
     assert picture[:, :25, 3].sum() < 0.01 * whole[:, :25, 3].sum()
@@ -435,8 +440,8 @@ def test_a_scan_overrides_a_camera_which_overrides_the_scene(add, see, scene):
     camera.data.splats.blur = 2
     assert render_settings(scene, camera=camera).blur == 1
     camera.data.splats.use_blur = True
-    settings = render_settings(scene, camera=camera)
-    assert (settings.blur, settings.projection, settings.falloff) == (2, "HTGS", 0.5)
+    found = render_settings(scene, camera=camera)
+    assert (found.blur, found.projection, found.falloff) == (2, "HTGS", 0.5)
     scene.splats.projection, scene.splats.falloff = "EWA", 1
     assert psnr(see(), part(scan, -9, 9)) < OTHER
     scan.splats.use_blur = True
@@ -480,3 +485,48 @@ def test_the_manuals_examples(add, see):
     assert psnr(see(), baked()) > SAME - 3
     assert len(see.survey.collection.pairs[0][1].look.modifiers) == 5
     assert not see.view.errors
+
+
+NUMBERS = st.sampled_from(["", "0", "-3", "0.5", "1e40", "nan", "-inf", "vec2(1, 2)", "x", "1,2,3"])
+UNIFORMS = st.builds(
+    "uniform {} {} = {}; // [{}..{} {}] Tip".format,
+    st.sampled_from(["float", "int", "vec2", "vec3", "vec4", "bool"]),
+    st.sampled_from(["a", "name", "time", "values", "é", "long" * 20]),
+    NUMBERS,
+    NUMBERS,
+    NUMBERS,
+    st.sampled_from(["", "color", "direction", "distance", "angle"]),
+)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=HealthCheck)
+@given(st.lists(UNIFORMS, max_size=2))
+def test_any_uniform_is_a_control_or_an_error(add, lines):
+    scan = bpy.data.objects.get("Scan") or add(10)
+    script = scan.splats.effects.script
+    (script.text or scripts.add_example(scan)).from_string("\n".join([*lines, PAINT]))
+    script.add_controls()
+    scan.update_tag()
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    recipe = recipe_of(scan.evaluated_get(depsgraph), depsgraph)
+    assert len(recipe.effects) + len(recipe.errors) == 1
+
+
+def test_reserved_buffers_stay_until_compact(add, scene, device, monkeypatch):
+    add(100)
+    monkeypatch.setattr(regions, "tools", tools := Tools(device))
+    painter, target = Painter(tools, Survey(device)), gpu.types.GPUOffScreen(32, 32)
+    bpy.ops.object.camera_add(location=(0, 0, 5))
+
+    def scratch_bytes():
+        depsgraph, eye = bpy.context.evaluated_depsgraph_get(), bpy.context.object
+        eye.location.x += 0.1
+        matrices = eye.matrix_world.inverted(), eye.calc_matrix_camera(depsgraph)
+        with target.bind():
+            painter.paint(depsgraph, *matrices, Display(overlays=False))
+        return tools.renderer.nbytes
+
+    fitted, scene.splats.reserve = scratch_bytes(), 200_000
+    assert scratch_bytes() > fitted + 200_000 * 32
+    bpy.ops.splat.compact()
+    assert (scratch_bytes(), scene.splats.reserve) == (fitted, 0)

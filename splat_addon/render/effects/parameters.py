@@ -7,6 +7,9 @@ The brackets may hold a range, of which either end may be left out, and one of K
 
 import re
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from ...errors import ModifierError
 from ..functions import Function, Uniform
@@ -15,6 +18,8 @@ KINDS = ("color", "direction", "distance", "angle")
 SUPPLIED = ("time", "bulk_center", "bulk_size")
 """Uniforms that are no controls: the seconds on the timeline, and the middle and the half sides of
 a box round most of the scan, in its own space."""
+LARGEST = 1e9
+"""Of a control's numbers, so that they fit any property."""
 
 type Value = float | tuple[float, ...]
 
@@ -53,7 +58,10 @@ def parameters_of(source: str) -> tuple[Parameter, ...]:
 
 
 def _parameter(uniform: Uniform, comment: re.Match[str] | None) -> Parameter:
-    convert = (lambda number: int(float(number))) if uniform.kind == "int" else float
+    def convert(text: Any) -> float:
+        number = float(np.clip(np.nan_to_num(float(text)), -LARGEST, LARGEST))
+        return int(number) if uniform.kind == "int" else number
+
     numbers = tuple(map(convert, uniform.default))
     hints, description = (comment["hints"] or "", comment["text"]) if comment else ("", "")
     ends = found.groups() if (found := _RANGE.search(hints)) else (None, None)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 import bpy
+import numpy as np
 from bpy import props
 
 from ...render.effects.library import COUNT, EFFECTS, GENERATORS, VIEWS, Effect
@@ -12,20 +13,25 @@ from ...render.effects.parameters import Parameter
 from .common import FIXED, LIVE, OVERRIDABLE
 
 SUBTYPES = {"color": "COLOR_GAMMA", "direction": "XYZ", "distance": "DISTANCE", "angle": "ANGLE"}
+VECTOR_KINDS = ("color", "direction")
+LONGEST_NAME = 63
+"""In bytes, of a custom property. A uniform with a longer one keeps its default."""
 
 
 def appearance(control: Parameter) -> dict[str, Any]:
     """What `bpy.props` and a custom property's UI both take."""
     limits = {"min": control.least, "max": control.most}
-    if control.kind == "color":
+    kind = (
+        control.kind if (np.size(control.default) > 2) == (control.kind in VECTOR_KINDS) else None
+    )
+    if kind == "color":
         limits = {"min": 0, "soft_max": 1}
     found = {name: value for name, value in limits.items() if value is not None}
     if isinstance(control.default, int):
         return {**found, "default": control.default, "description": control.description}
     is_vector = isinstance(control.default, tuple)
-    subtype = "FACTOR" if len(found) == 2 and not is_vector else "NONE"
-    if control.kind and is_vector == (control.kind in ("color", "direction")):
-        subtype = SUBTYPES[control.kind]
+    plain = "FACTOR" if len(found) == 2 and not is_vector else "NONE"
+    subtype = SUBTYPES[kind] if kind else plain
     style = {"subtype": subtype, "precision": 3, "step": 1}
     return {**found, **style, "default": control.default, "description": control.description}
 
@@ -119,6 +125,8 @@ class SplatScript(bpy.types.PropertyGroup):
     def add_controls(self) -> None:
         """Values stay when their uniform goes, since it may be only half retyped."""
         for control in effect.controls if (effect := self.effect) else ():
+            if len(control.name.encode()) > LONGEST_NAME:
+                continue
             if self.value_of(control) is None:
                 self.uniforms.pop(control.name, None)
                 self.uniforms[control.name] = control.default

@@ -62,3 +62,13 @@ def test_a_mesh_cuts_sparkles_and_a_view_is_rendered(scene):
     card.hide_render, scene.splats.view_mode = True, "DEPTH"
     picture = shoot(scene)[..., :3]
     assert np.ptp(picture, axis=2).max() < 0.01 < 0.5 < picture.max()
+
+
+def test_a_render_takes_its_cameras_override(scene):
+    stage(scene)
+    add_upright(random_cloud(200))
+    plain = shoot(scene)
+    scene.splats.blur = 4
+    assert psnr(shoot(scene), plain) < 30
+    scene.camera.data.splats.use_blur = True
+    assert psnr(shoot(scene), plain) > 70

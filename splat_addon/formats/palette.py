@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..cloud import Floats
 from ..cloud.progress import part, shares
+from ..cloud.quaternions import Array
 from ..cloud.threads import in_parallel, slabs
 
 type Indices = NDArray[np.intp]
@@ -38,13 +39,13 @@ class Palette:
     """The weighted root mean square, for one number."""
 
 
-def cluster(points: Floats, weights: Floats, size: int) -> Palette:
+def cluster(points: Array, weights: Floats, size: int) -> Palette:
     """At most `size` entries for (n, numbers) points, of which there are more.
 
     Points that follow one another should be neighbours in space.
     """
     rng = np.random.default_rng(0)
-    entries, labels = points[:1].copy(), np.zeros(len(points), np.intp)
+    entries, labels = points[:1].astype(np.float32), np.zeros(len(points), np.intp)
     costs = weights
     aims = np.zeros((-(-len(points) // NEIGHBOURS), points.shape[1]), np.float32)
     for share, span in zip(GROWTH, shares([1] * len(GROWTH)), strict=True):
@@ -93,7 +94,7 @@ def _drawn(costs: Floats, count: int, rng: np.random.Generator) -> Indices:
     return np.argpartition(waits, count - 1)[:count]
 
 
-def _aim(aims: Floats, points: Floats, weights: Floats, entries: Floats, labels: Indices) -> None:
+def _aim(aims: Floats, points: Array, weights: Floats, entries: Floats, labels: Indices) -> None:
     """Moves each neighbourhood's aim halfway to its mean error."""
 
     def update(runs: slice) -> None:
@@ -107,7 +108,7 @@ def _aim(aims: Floats, points: Floats, weights: Floats, entries: Floats, labels:
 
 
 def _improved(
-    points: Floats,
+    points: Array,
     weights: Floats,
     aims: Floats,
     entries: Floats,
@@ -117,15 +118,17 @@ def _improved(
     """One step of Lloyd's algorithm: the entries still in use, the labels, each point's cost."""
     new_labels, costs = np.empty_like(labels), np.empty(len(points), np.float32)
 
-    def assign(rivals: Indices, members: Indices) -> Floats:
+    def assign(rivals: Indices, members: Indices) -> tuple[Indices, Floats]:
+        """The entries that were chosen, and their points' weighted sums, the weights' own last."""
         chosen, weight = np.ones((len(members), points.shape[1] + 1), np.float32), weights[members]
-        chosen[:, :-1] = points.take(members, axis=0) + aims.take(members // NEIGHBOURS, axis=0)
+        chosen[:, :-1] = points.take(members, axis=0)
+        chosen[:, :-1] += aims.take(members // NEIGHBOURS, axis=0)
         nearest, squares = _nearest(chosen, entries[rivals])
         new_labels[members], costs[members] = rivals[nearest], weight * squares
         chosen *= weight[:, None]
-        cells = nearest[:, None] * chosen.shape[1] + np.arange(chosen.shape[1])
-        sums = np.bincount(cells.ravel(), chosen.ravel(), len(rivals) * chosen.shape[1])
-        return sums.reshape(len(rivals), -1).astype(np.float32)
+        order = np.argsort(nearest)
+        starts = np.flatnonzero(np.diff(nearest[order], prepend=-1))
+        return rivals[nearest[order[starts]]], np.add.reduceat(chosen.take(order, axis=0), starts)
 
     count = int(group_of.max()) + 1
     jobs = [
@@ -136,8 +139,8 @@ def _improved(
         for slab in slabs(len(members), JOB_POINTS)
     ]
     totals = np.zeros((len(entries), points.shape[1] + 1), np.float32)
-    for (rivals, _), sums in zip(jobs, in_parallel(lambda job: assign(*job), jobs), strict=True):
-        totals[rivals] += sums
+    for chosen, sums in in_parallel(lambda job: assign(*job), jobs):
+        totals[chosen] += sums
     used = totals[:, -1] > 0
     return totals[used, :-1] / totals[used, -1:], (np.cumsum(used) - 1)[new_labels], costs
 
@@ -155,7 +158,7 @@ def _nearest(points: Floats, entries: Floats) -> tuple[Indices, Floats]:
     block = max(SMALL_PRODUCT // terms.size // 4 * 4, 4)
     whole = len(points) - len(points) % block
     blocks = points[:whole].reshape(-1, block, points.shape[1])
-    products = np.empty((16, block, len(entries)), np.float32)
+    products = np.empty((64, block, len(entries)), np.float32)
     found = [
         np.matmul(blocks[some], terms, out=products[: some.stop - some.start])
         .argmin(axis=2)

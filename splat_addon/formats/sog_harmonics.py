@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..cloud import Cloud, Floats
 from ..cloud.progress import part
@@ -15,8 +15,8 @@ from .sog import PALETTE_ROW_ENTRIES, Bytes
 MAX_ENTRIES = 1 << 16
 # The step of the palette's numbers, over the error that clustering has made anyway.
 STEP = 0.3
-# Far beyond any colour, and with a square that float32 can hold.
-MAX_COEFFICIENT = 1e6
+# Far beyond any colour, and within half floats.
+MAX_COEFFICIENT = 60_000
 
 
 def encode_harmonics(
@@ -27,15 +27,17 @@ def encode_harmonics(
     size = min(MAX_ENTRIES, max(1 << len(cloud).bit_length() - 1, PALETTE_ROW_ENTRIES))
     with part(0, 0.02):
         _, firsts, kinds = np.unique(_hashes(planes), return_index=True, return_inverse=True)
-    with part(0.02, 0.05):
-        points = _gathered(planes, firsts if len(firsts) <= size else order)
-    if len(points) <= size:
-        palette = Palette(points, kinds[order], 0)
+    if len(firsts) <= size:
+        with part(0.02, 1):
+            palette = Palette(_gathered(planes, firsts, np.float32), kinds[order], 0)
     else:
+        del firsts, kinds
+        with part(0.02, 0.05):
+            points = _gathered(planes, order, np.float16)
         with part(0.05, 1):
             # Renders come out closer with the root, which leaves the small splats more entries.
             palette = cluster(points, np.sqrt(weights[order]), size)
-    del points
+        del points
     entries, labels = _by_first_use(palette.entries, palette.labels)
     codebook, indices = fit_codebook(entries, step=STEP * palette.error)
     facts = {"count": len(entries), "bands": cloud.sh_degree, "codebook": codebook}
@@ -60,14 +62,13 @@ def _hashes(planes: Floats) -> NDArray[np.uint64]:
     return np.concatenate(in_parallel(of, slabs(planes.shape[1])))
 
 
-def _gathered(planes: Floats, indices: Indices) -> Floats:
+def _gathered(planes: Floats, indices: Indices, dtype: DTypeLike) -> NDArray[Any]:
     """These splats' coefficients, a splat to a row."""
-    points = np.empty((len(indices), len(planes), 3), np.float32)
+    points = np.empty((len(indices), len(planes), 3), dtype)
 
     def copy(rows: slice) -> None:
-        for index, plane in enumerate(planes):
-            points[rows, index] = plane[indices[rows]]
-        points[rows].clip(-MAX_COEFFICIENT, MAX_COEFFICIENT, out=points[rows])
+        taken = np.stack([plane[indices[rows]] for plane in planes], axis=1)
+        points[rows] = taken.clip(-MAX_COEFFICIENT, MAX_COEFFICIENT, out=taken)
 
     in_parallel(copy, slabs(len(indices)))
     return points.reshape(len(indices), -1)

@@ -16,7 +16,7 @@ TWIN_SIGNS = np.array([[-1, 1, -1], [-1, -1, 1], [1, -1, -1], [1, 1, 1]], np.flo
 class RotationCoder:
     """Stores the twin whose last component is largest, so that the image needs no alpha.
 
-    Splats that are small, faint or round take only every second or fourth byte value.
+    Splats that are small, faint or round take only every second byte value.
     """
 
     def __init__(self, cloud: Cloud, importance: Importance) -> None:
@@ -24,8 +24,8 @@ class RotationCoder:
         shares = np.bincount(np.abs(some.rotations).argmax(axis=1)) / len(some)
         # Taking twins saves up to two bits a splat, and those are spent on finer steps.
         saved = -np.sum(shares * np.log2(shares + 1e-9))
-        coarsest = 0.7 - 0.24 * saved
-        self._limits = np.quantile(importance.of(some)[1], [coarsest, coarsest + 0.2])
+        fine = min(0.12 * 2.6**saved, 1)
+        self._limit = np.quantile(importance.of(some)[1], 1 - fine)
 
     def __call__(self, rotations: Floats, importance: Floats) -> Bytes:
         largest = np.abs(rotations).argmax(axis=1)
@@ -34,7 +34,6 @@ class RotationCoder:
         others *= TWIN_SIGNS.take(largest, axis=0).T
         lengths = np.sqrt(2 * np.einsum("ij,ij->i", rotations, rotations))
         others *= 255 / np.copysign(lengths, flat.take(largest + starts))
-        coarse = (importance < self._limits[:, None]).sum(axis=0)
-        steps = np.array([1, 2, 4], np.float32).take(coarse)
+        steps = np.float32(1) + (importance < self._limit)
         values: Bytes = (steps * np.rint((others + 127.5) / steps)).clip(0, 255).astype(np.uint8).T
         return values

@@ -46,8 +46,8 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     def encode(name: str) -> bytes:
         with encoders:
             advance(0)
-            # The low bytes are noise, in which a harder search finds nothing.
-            return _webp(images.pop(name), method=0 if name == "means_l" else 1)
+            # Only the high bytes repeat enough to repay a longer search.
+            return _webp(images.pop(name), effort=30 if name == "means_u" else 0)
 
     names = list(images)
     with part(late, 1), ZipFile(path, "w") as archive:
@@ -131,14 +131,14 @@ def _square(pixels: Bytes) -> Bytes:
     return padded.reshape(-1, width, pixels.shape[1])
 
 
-def _webp(pixels: Bytes, method: int) -> bytes:
+def _webp(pixels: Bytes, effort: int) -> bytes:
     # Not at the top, so that Blender starts without loading Pillow's libraries.
     from PIL import Image, WebPImagePlugin  # noqa: F401
 
     stream = BytesIO()
-    # Higher methods and qualities take several times as long, and save about one per cent.
+    # Higher methods take several times as long, and save about one per cent.
     image = Image.fromarray(pixels)
-    image.save(stream, "WEBP", lossless=True, exact=True, method=method, quality=0)
+    image.save(stream, "WEBP", lossless=True, exact=True, method=1, quality=effort)
     return stream.getvalue()
 
 

@@ -21,8 +21,8 @@ def test_links(page):
 def test_drawing_from_python(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     formats.write("garden.ply", random_cloud(500))
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/command.md").read_text(), re.S)
     names = {}
-    exec(example, names)
+    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
+        exec(example, names)
     assert names["pixels"].shape == (360, 640, 4)
     assert names["pixels"][..., 3].mean() > 0.2

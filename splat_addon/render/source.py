@@ -18,6 +18,7 @@ SHADERS = Path(__file__).parent.parent / "shaders"
 
 INCLUDE = re.compile(r'^#include "(.+)"[ \t]*$', re.MULTILINE)
 _PRAGMA = re.compile(r"^#pragma (.+?)(?: if (\w+))?$", re.MULTILINE)
+_STRUCT = re.compile(r"(\bstruct\s+(\w+)\s*\{((?:\s*\w+\s+\w+\s*;)+)\s*\};)")
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/|\r")
 
 type Inserts = tuple[tuple[str, str], ...]
@@ -42,7 +43,20 @@ def glsl(file: str, inserts: Inserts = ()) -> str:
         text = given[name] if name in given else (SHADERS / name).read_text(encoding="utf-8")
         return INCLUDE.sub(lambda match: expand(match[1]), without_comments(text))
 
-    return expand(file)
+    return _with_constructors(expand(file))
+
+
+def _with_constructors(code: str) -> str:
+    """Puts a function in place of each struct's constructor, since Metal has none."""
+    for whole, name, body in _STRUCT.findall(code):
+        code, calls = re.subn(rf"\b{name}\s*\(", f"new_{name}(", code)
+        if calls:
+            members = [member.split() for member in body.split(";")[:-1]]
+            parameters = ", ".join(f"{kind} a_{member}" for kind, member in members)
+            filling = "".join(f"made.{member} = a_{member}; " for _, member in members)
+            function = f"{name} new_{name}({parameters}) {{ {name} made; {filling}return made; }}"
+            code = code.replace(whole, f"{whole} {function}")
+    return code
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,11 @@ vec3 ray_of(Camera camera, vec2 pixel)
   return angle > camera.max_angle ? vec3(0.0) : ray;
 }
 
+bool is_ray(vec3 ray)
+{
+  return dot(ray, ray) > 0.0;
+}
+
 // Of all the columns that are the same as `x` in a picture that repeats, the nearest to `target`.
 float nearest_repeat(Camera camera, float x, float target)
 {

@@ -132,13 +132,18 @@ void element(uint written)
     at.count = uint(u_run.w);
     at.index = indices_load(at.index);
   }
+#ifndef GENERATED
+  // Asked for before the record, so that the two reads wait together.
+  uvec4 head = heads_load(at.index);
+  uvec4 tail = tails_load(at.index);
+#endif
   at.head = load_head();
   at.record = load_record(uint(u_run.z) + instance, at.head);
   uint flags = at.record.flags;
 
   Splat splat = Splat(vec3(0.0), mat3(0.0), vec3(0.0), 0.0);
 #ifndef GENERATED
-  Stored stored = decode_stored(heads_load(at.index), tails_load(at.index));
+  Stored stored = decode_stored(head, tail);
   mat3 axes = splat_axes(stored.rotation, stored.scale);
   splat = Splat(stored.position, axes, stored.color, stored.opacity);
   flags |= stored.scale.z < FLAT_SCALE ? FLAG_FLAT : 0u;

@@ -12,7 +12,7 @@ void main()
 #ifdef RAYS
   Camera camera = load_camera(u_eye);
   vec3 ray = ray_of(camera, vec2(position) + 0.5);
-  if (ray == vec3(0.0)) {
+  if (!is_ray(ray)) {
     discard;
   }
   nearest = closest_approach(v_map_uv, v_map_vw, nearest.w, ray, camera);

@@ -118,8 +118,8 @@ PixelPair begin_pair(uvec2 tile)
 #ifdef RAYS
   pair.left_ray = ray_of(load_camera(u_eye), vec2(left) + 0.5);
   pair.right_ray = ray_of(load_camera(u_eye), vec2(right) + 0.5);
-  pair.limits.x = pair.left_ray == vec3(0.0) ? -3e38 : pair.limits.x;
-  pair.limits.y = pair.right_ray == vec3(0.0) ? -3e38 : pair.limits.y;
+  pair.limits.x = is_ray(pair.left_ray) ? pair.limits.x : -3e38;
+  pair.limits.y = is_ray(pair.right_ray) ? pair.limits.y : -3e38;
 #endif
   return pair;
 }

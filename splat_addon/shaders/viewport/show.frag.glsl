@@ -80,7 +80,7 @@ void main()
       depth = min(depth, outline.y);
     }
   }
-  if (light == vec4(0.0)) {
+  if (all(equal(light, vec4(0.0)))) {
     discard;
   }
   if (is_inside(pixel, overlays_area)) {

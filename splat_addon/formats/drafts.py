@@ -1,5 +1,6 @@
 """Replaces a file only with a complete one."""
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ def check_target(path: Path) -> None:
         raise SplatFileError(f"There is no folder {path.parent}.")
     if path.exists() and not path.is_file():
         raise SplatFileError("It is a folder or a device, and not a file.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise SplatFileError("The file is read-only.")
 
 
 @contextmanager

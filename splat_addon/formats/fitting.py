@@ -37,12 +37,13 @@ def _without_the_unheld(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]
     losses = []
     if cloud.sh_degree > format.sh_degree:
         losses.append(
-            f"{format.name} holds spherical harmonics only up to degree {format.sh_degree}, so "
-            f"those up to degree {cloud.sh_degree} were dropped."
+            f"Spherical harmonics of degree {cloud.sh_degree} were cut to {format.sh_degree}, "
+            f"which is all that {format.name} holds."
         )
         cloud = cut_to_degree(cloud, format.sh_degree)
     if cloud.extras and "extras" not in format.keeps:
-        names = ", ".join(list(cloud.extras)[:6]) + ", …" * (len(cloud.extras) > 6)
+        shown = [name if name.isprintable() else repr(name) for name in cloud.extras]
+        names = ", ".join(shown[:6]) + ", …" * (len(shown) > 6)
         losses.append(f"{format.name} holds no extra properties, so these were dropped: {names}.")
         cloud = replace(cloud, extras={})
     if cloud.antialiased and "antialiased" not in format.keeps:

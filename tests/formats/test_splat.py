@@ -34,7 +34,7 @@ def test_a_cut_off_splat(save):
 
 def test_writing_a_splat(tmp_path):
     cloud = random_cloud(50)
-    assert "degree 3 were dropped" in formats.write(tmp_path / "a.splat", cloud)[0]
+    assert "degree 3 were cut to 0" in formats.write(tmp_path / "a.splat", cloud)[0]
     assert (tmp_path / "a.splat").read_bytes() == splat_bytes(without_harmonics(cloud))
     cloud.sh[:7, 0] = 2
     assert "in 7 splats" in formats.write(tmp_path / "a.splat", cloud)[1]

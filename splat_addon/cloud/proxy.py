@@ -20,8 +20,10 @@ from .quaternions import Array, to_matrices
 from .select import visible_rows
 from .surface import areas
 
-RESOLUTION = 96
-LEAST_COVER = 0.2
+RESOLUTION = 112
+"""For a million splats."""
+FINEST = 256
+LEAST_COVER = 0.4
 """A cube is filled if its splats would cover this share of one of its sides."""
 SAMPLES = 2_000_000
 MARGIN = 3
@@ -41,8 +43,11 @@ class Shell(NamedTuple):
     """(m, 4), anticlockwise from outside."""
 
 
-def proxy(cloud: Cloud, resolution: int = RESOLUTION) -> Shell:
-    """`resolution` is the number of cubes along the longest side of the scan's bulk."""
+def proxy(cloud: Cloud, resolution: int = 0) -> Shell:
+    """`resolution` is the number of cubes along the longest side of the scan's bulk.
+
+    With 0, it follows from the number of splats.
+    """
     rows = visible_rows(cloud)
     if len(rows) < 2:
         raise SplatError("The scan shows no surface to build a mesh on.")
@@ -50,7 +55,7 @@ def proxy(cloud: Cloud, resolution: int = RESOLUTION) -> Shell:
         cloud.positions[rows[:: len(rows) // 100_000 + 1]], [0.01, 0.99], axis=0
     )
     longest = float((high - low).max()) or 1.0
-    size = longest / resolution
+    size = longest / (resolution or np.clip(RESOLUTION * np.cbrt(len(rows) / 1e6), 64, FINEST))
     origin = low - 0.15 * longest - MARGIN * size
     shape = tuple(np.ceil((high - low + 0.3 * longest) / size).astype(int) + 2 * MARGIN)
     sums = _spread(cloud, rows, origin, size, shape)
@@ -122,8 +127,10 @@ def _settled(corners: Indices, sums: Array) -> Array:
     flat, strides = sums.reshape(4, -1), np.array(sums.strides[1:]) // sums.itemsize
     keys, total = corners @ strides, np.zeros((4, len(corners)))
     for step in product((-2, -1, 0, 1), repeat=3):
-        share = 0.25 ** sum(along in (-2, 1) for along in step)
-        total += share * flat.take(keys + strides @ step, axis=1)
+        share = 0.06 ** sum(along in (-2, 1) for along in step)
+        cubes = flat.take(keys + strides @ step, axis=1)
+        # Or dense furniture would lift the floor round it.
+        total += cubes * (share / np.maximum(cubes[0], 1))
     middles = (total[1:] + 1e-9 * corners.T) / (total[0] + 1e-9)
     settled: Array = middles.T + THICKNESS * (corners - middles.T)
     return settled

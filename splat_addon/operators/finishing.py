@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, IntProperty
 
 from ..cloud import Cloud
 from ..cloud.progress import in_turn
-from ..cloud.proxy import RESOLUTION, Shell, proxy
+from ..cloud.proxy import FINEST, Shell, proxy
 from ..cloud.transform import transformed
 from ..errors import SplatError
 from ..scene import storage
@@ -49,8 +49,7 @@ class SPLAT_OT_apply_transform(OnScan, BackgroundOperator):
     def apply(self, _context: Any, result: list[Cloud]) -> None:
         for (scan, basis), cloud in zip(self._bases.items(), result, strict=True):
             take_baked(scan, cloud, basis)
-        for notice in {notice for cloud in result for notice in cloud.notices}:
-            self.report({"WARNING"}, notice)
+        self.warn({notice for cloud in result for notice in cloud.notices})
 
 
 class SPLAT_OT_join(OnScan, BackgroundOperator):
@@ -70,8 +69,7 @@ class SPLAT_OT_join(OnScan, BackgroundOperator):
         self._join.finish(cloud, rows)
         # The redo panel keeps this operator, which must not keep the splats.
         del self._join
-        for notice in cloud.notices:
-            self.report({"WARNING"}, notice)
+        self.warn(cloud.notices)
 
 
 class SPLAT_OT_add_proxy(OnScan, BackgroundOperator):
@@ -85,10 +83,10 @@ class SPLAT_OT_add_proxy(OnScan, BackgroundOperator):
     else:
         resolution: IntProperty(
             name="Resolution",
-            description="How many faces lie along the scan's longest side",
-            default=RESOLUTION,
-            min=8,
-            max=256,
+            description="How many faces lie along the scan's longest side. 0 goes by its number of "
+            "splats",
+            min=0,
+            max=FINEST,
         )
 
     def prepare(self, context: Any) -> Callable[[], list[Shell]]:

@@ -26,7 +26,7 @@ def catchers(scene: Any, view_layer: Any) -> list[Any]:
     if not hasattr(scene, "cycles") or scene.render.engine not in ("CYCLES", "BLENDER_EEVEE"):
         return []
     wanted = (obj for obj in view_layer.objects if is_proxy(obj) and obj.is_shadow_catcher)
-    return [obj for obj in wanted if not (obj.hide_render or (obj.parent or obj).hide_render)]
+    return [obj for obj in wanted if _is_rendered(obj) and _is_rendered(obj.parent or obj)]
 
 
 def set_proxy(scan: Any, shell: Shell) -> Any:
@@ -37,9 +37,17 @@ def set_proxy(scan: Any, shell: Shell) -> Any:
     else:
         old, proxy.data = proxy.data, mesh
         bpy.data.batch_remove([] if old.users else [old])
+    # Join leaves a scan with the proxies of all its parts.
+    bpy.data.batch_remove(
+        [x for x in scan.children if is_proxy(x) and x != proxy and not x.library]
+    )
     proxy.matrix_parent_inverse.identity()
     proxy.matrix_basis.identity()
     return proxy
+
+
+def _is_rendered(obj: Any) -> bool:
+    return not (obj.hide_render or all(each.hide_render for each in obj.users_collection))
 
 
 def _new(scan: Any, mesh: Any) -> Any:

@@ -11,6 +11,7 @@ from ..scene.editing import is_scan
 from ..scene.hooks import add_classes, add_menu_item
 from ..scene.proxies import proxy_of
 from ..scene.visibility import has_scans
+from .layouts import InSidebar
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,7 @@ class SPLAT_MT_object(bpy.types.Menu):
             layout.separator()
 
 
-class _Sidebar:
-    bl_category = "Splats"
-    bl_space_type: Any = "VIEW_3D"
-    bl_region_type: Any = "UI"
+class _Sidebar(InSidebar):
     bl_context = "objectmode"
     bl_order = 1
     bl_label: str

@@ -9,7 +9,9 @@ import pytest
 import reference
 from stills import sheet
 
-from splat_addon.render import Camera
+from splat_addon.render import Camera, Modifier
+from splat_addon.scene.attached import attach
+from splat_addon.scene.crops import add_crop
 from splat_addon.scene.picking import Pick
 
 CAMERA = Camera.look_at((0, 0, 10), (0, 0, 0), (0, 1, 0), 18, (400, 400))
@@ -76,3 +78,14 @@ def test_an_instance_gives_its_owner(add):
     empty = node_trees.instance_collection(add(2000))
     empty.location.x = 5
     assert (pick(5, 0), pick(0, 0)) == (empty, None)
+
+
+def test_crops_and_effects_count(add):
+    low, high = add(sheet((1, 0, 0))), add(sheet((0, 1, 0), z=2))
+    low.rotation_euler = high.rotation_euler = 0, 0, 0
+    bpy.context.view_layer.update()
+    add_crop([high], np.diag((1, 1, 3, 1)), keeps_inside=False)
+    assert (pick(0, 0), pick(2, 0)) == (low, high)
+    shift = Modifier("Splat modify(Splat s, Context c) { s.position.x += 9.0; return s; }")
+    attach(low, shift())
+    assert (pick(0, 0), pick(9, 0)) == (None, low)

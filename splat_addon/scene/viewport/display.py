@@ -61,7 +61,7 @@ class Display:
     @property
     def has_wires(self) -> bool:
         """Whether the depth buffer can hold wires, such as the grid, as well as surfaces."""
-        return self.overlays and self.xray is None
+        return self.overlays and self.xray is None and self.has_depth
 
 
 def display_of(context: Any) -> Display:

@@ -18,14 +18,33 @@ def pixel(point):
     return tuple((np.array(CAMERA.focal) * (x / z, y / z) + CAMERA.center).astype(int)[::-1])
 
 
-@pytest.mark.parametrize("blurred", [False, True])
-def test_only_the_shadow_changes(scene, blurred):
-    stills.stage(scene, stills.CYCLES)
-    scene.camera, scene.cycles.samples = add_camera(scene, CAMERA), 4
-    scene.render.use_motion_blur = blurred
+def furnish(scene, engine):
+    stills.stage(scene, engine)
+    scene.camera = add_camera(scene, CAMERA)
+    scene.cycles.samples = scene.eevee.taa_render_samples = 4
     scan = stills.add_upright(room(0.15))
     bpy.ops.mesh.primitive_cube_add(size=0.6, location=(-0.5, 0, 0.3))
     bpy.ops.object.light_add(type="SUN", rotation=(0, np.radians(-60), 0))
+    return scan
+
+
+def test_the_shadow_moves_in_an_eevee_animation(scene, tmp_path):
+    select_only(bpy.context, [furnish(scene, stills.EEVEE)])
+    bpy.ops.splat.add_proxy(resolution=32)
+    cube, scene.frame_end = bpy.data.objects["Cube"], 2
+    for frame, y in (1, 0), (2, 0.8):
+        cube.location.y = y
+        cube.keyframe_insert("location", frame=frame)
+    frames = stills.shoot_frames(scene, tmp_path)
+    shaded = [[frame[pixel((0.4, y, 0))][0] < 0.1 for y in (0, 0.8)] for frame in frames]
+    assert shaded == [[True, False], [False, True]]
+    bpy.ops.splat.remove_render_setup()
+    assert (bpy.data.scenes[:], set(bpy.data.objects)) == ([scene], set(scene.objects))
+
+
+@pytest.mark.parametrize("blurred", [False, True])
+def test_only_the_shadow_changes(scene, blurred):
+    scan, scene.render.use_motion_blur = furnish(scene, stills.CYCLES), blurred
     before, names = stills.shoot(), set(bpy.data.objects.keys())
     select_only(bpy.context, [scan])
     bpy.ops.splat.add_proxy(resolution=32)

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
-from ..cloud.align import LEAST_PAIRS, Fit, Placement, Survey, align, align_all, from_points
-from ..cloud.progress import part
-from ..cloud.threads import in_parallel
+from ..cloud.align import LEAST_PAIRS, Fit, Placement, from_points
 from ..errors import PoorFitError
-from ..scene.aligning import Pose, Scan, move_all, read_scan
+from ..scene.aligning import Results, Scan, align_scans, move_all, read_scan
 from ..scene.editing import check_editable, selected_scans
 from ..scene.hooks import add_classes
 from .background import BackgroundOperator
@@ -20,8 +18,6 @@ from .clicks import Clicks
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
-
-type Results = list[Placement | PoorFitError]
 
 STARTS = [
     ("ANYWHERE", "Anywhere", "Search all rotations, places and sizes"),
@@ -37,11 +33,6 @@ class SelectedToActive(BackgroundOperator):
         cls.poll_message_set("In Object Mode, select two or more scans, the one that stays last")
         scans = selected_scans(context)
         return context.mode == "OBJECT" and len(scans) > 1 and scans[0] == context.active_object
-
-
-def surveys_of(scans: list[Scan]) -> list[Survey]:
-    with part(0, 0.1):
-        return in_parallel(Scan.survey, scans)
 
 
 class _Aligning:
@@ -101,7 +92,7 @@ class SPLAT_OT_align(_Aligning, SelectedToActive):
         return STARTS[1][2] if properties.start == "CURRENT" else str(cls.__doc__)
 
     def prepare(self, context: Any) -> Callable[[], Results]:
-        return partial(_aligned, self.read(context), self.start == "CURRENT", self.lock_scale)
+        return partial(align_scans, self.read(context), self.start == "CURRENT", self.lock_scale)
 
 
 class SPLAT_OT_align_points(_Aligning, Clicks, SelectedToActive):
@@ -155,23 +146,8 @@ class SPLAT_OT_align_points(_Aligning, Clicks, SelectedToActive):
         points = self.locations()
         start, scans = from_points(points[::2], points[1::2], self.lock_scale), self.read(context)
         if self.refine:
-            return partial(_refined, scans, start, self.lock_scale)
+            return partial(align_scans, scans, lock_scale=self.lock_scale, points=points)
         return lambda: [Placement(Fit(start), None)]
-
-
-def _aligned(scans: list[Scan], nearby: bool, lock_scale: bool) -> Results:
-    fixed, *moving = surveys_of(scans)
-    with part(0.1, 1):
-        return align_all(moving, fixed, nearby, lock_scale)
-
-
-def _refined(scans: list[Scan], start: Pose, lock_scale: bool) -> Results:
-    fixed, moving = surveys_of(scans)
-    try:
-        with part(0.1, 1):
-            return [Placement(align(moving, fixed, start, lock_scale), None)]
-    except PoorFitError as error:
-        return [error]
 
 
 def register(undo: ExitStack) -> None:

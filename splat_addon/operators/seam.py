@@ -16,11 +16,11 @@ from ..cloud.progress import part
 from ..cloud.seam import WIDTH, matching_grades, seam_shares
 from ..errors import PoorFitError, SplatError
 from ..scene import seams
-from ..scene.aligning import Scan
+from ..scene.aligning import Scan, surveys_of
 from ..scene.editing import check_editable, check_rewritable, selected_scans
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings
-from .align import SelectedToActive, surveys_of
+from .align import SelectedToActive
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

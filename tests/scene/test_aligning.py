@@ -7,6 +7,7 @@ from terrain import strips, terrain
 
 from splat_addon.cloud.align.similarity import moved
 from splat_addon.cloud.grade import Grade, graded
+from splat_addon.cloud.transform import transformed
 from splat_addon.scene import storage
 
 LEFT, RIGHT = strips((-1, 0.3), (-0.3, 1), count=5000)
@@ -52,7 +53,7 @@ def test_the_selected_scan_goes_to_the_active_one_even_if_that_is_its_child(pair
     assert pose(moving) == pytest.approx(before, abs=0.02)
 
 
-def test_a_stretched_parent_shears_nothing(pair, scene):
+def test_a_scan_turns_under_a_stretched_parent(pair, scene):
     moving, fixed = pair
     moving.parent = bpy.data.objects.new("Parent", None)
     scene.collection.objects.link(moving.parent)
@@ -60,6 +61,24 @@ def test_a_stretched_parent_shears_nothing(pair, scene):
     fixed.rotation_euler = 1, 2, 3
     bpy.ops.splat.align()
     assert pose(moving) == pytest.approx(pose(fixed), abs=0.01)
+
+
+def test_scans_under_one_stretched_parent_take_its_stretch(pair, scene):
+    moving, fixed = pair
+    throw(moving)
+    moving.parent = fixed.parent = bpy.data.objects.new("Parent", None)
+    scene.collection.objects.link(fixed.parent)
+    fixed.parent.scale = 1, 3, -0.5
+    bpy.ops.splat.align()
+    assert pose(moving) == pytest.approx(pose(fixed), abs=0.02)
+
+
+def test_a_stretch_that_mends_a_scan_stays(add):
+    moving, fixed = add(transformed(RIGHT, np.diag([1, 3, 1, 1]))), add(LEFT)
+    moving.scale.y, moving.location.x = 1 / 3, 5
+    select(moving, fixed)
+    bpy.ops.splat.align()
+    assert pose(moving) == pytest.approx(pose(fixed) @ np.diag([1, 1 / 3, 1, 1]), abs=0.01)
 
 
 def test_refining_keeps_a_locked_scale(pair):

@@ -51,3 +51,9 @@ def between(sources: Array, targets: Array, lock_scale: bool) -> Matrix:
     before, after = sources - source, targets - target
     scale = 1 if lock_scale else np.linalg.norm(after) / np.linalg.norm(before)
     return taking(source, target, scale * nearest_rotations(after.T @ before))
+
+
+def unstretched(matrix: Array) -> Matrix:
+    """The nearest matrix that scales all axes alike. It mirrors if `matrix` does."""
+    left, _, right = np.linalg.svd(matrix[:3, :3])
+    return taking(np.zeros(3), matrix[:3, 3], scale_of(matrix) * left @ right)

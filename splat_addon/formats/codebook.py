@@ -12,7 +12,6 @@ type Doubles = NDArray[np.float64]
 ENTRIES = 256
 BINS = 1 << 16
 BINS_PER_SPREAD = 1024
-POWER = 0.5
 
 
 def fit_codebook(
@@ -20,8 +19,8 @@ def fit_codebook(
 ) -> tuple[Floats, NDArray[np.uint8]]:
     """256 ascending numbers, and the index of the nearest for each of (n, channels) values.
 
-    `weights` says how much each of the n matters. Values that a SOG has held before come back
-    exactly. With a `step`, the numbers lie at least that far apart, which compresses better.
+    `weights` says how much each of the n matters. Up to 256 distinct values, as those that a
+    SOG has held, come back exactly. A `step` spaces the numbers out, which compresses better.
     """
     sample = values[:: len(values) // 4096 + 1]
     low, middle, high = np.quantile(sample, [0.01, 0.5, 0.99]).tolist()
@@ -40,13 +39,12 @@ def fit_codebook(
     if len(used) > ENTRIES:
         # The root spreads the entries more evenly than the values lie. That serves the rare ones,
         # and the bytes compress better.
-        masses = (masses[used] + 1e-3 * masses.sum() / counts.sum()) ** POWER
+        masses = np.sqrt(masses[used] + 1e-3 * masses.sum() / counts.sum())
         entries = _relaxed(_merged(means, masses), means, masses)
     table = np.zeros(BINS, np.uint8)
     table[used] = _nearest(entries, means)
-    return np.pad(entries, (0, ENTRIES - len(entries)), "edge").astype(np.float32), np.asarray(
-        table[bins]
-    )
+    codebook = np.pad(entries, (0, ENTRIES - len(entries)), "edge").astype(np.float32)
+    return codebook, np.asarray(table[bins])
 
 
 def _bins(widths: Floats) -> NDArray[np.intp]:

@@ -27,6 +27,8 @@ NEIGHBOURS = 8
 JOB_POINTS = 4096
 # BLAS starts threads of its own for a product of more multiplications, and they would fight ours.
 SMALL_PRODUCT = 1 << 18
+# Blender builds its own NumPy, and brings no BLAS for it. Then einsum is the faster by far.
+HAS_BLAS = np.show_config("dicts").get("Build Dependencies", {}).get("blas", {}).get("found")
 
 
 @dataclass
@@ -159,12 +161,14 @@ def _nearest(points: Floats, entries: Floats) -> tuple[Indices, Floats]:
     whole = len(points) - len(points) % block
     blocks = points[:whole].reshape(-1, block, points.shape[1])
     products = np.empty((64, block, len(entries)), np.float32)
-    found = [
-        np.matmul(blocks[some], terms, out=products[: some.stop - some.start])
-        .argmin(axis=2)
-        .ravel()
-        for some in slabs(len(blocks), len(products))
-    ]
+    found = []
+    for some in slabs(len(blocks), len(products)):
+        out = products[: some.stop - some.start]
+        if HAS_BLAS:
+            np.matmul(blocks[some], terms, out=out)
+        else:
+            np.einsum("bij,jk->bik", blocks[some], terms, out=out)
+        found.append(out.argmin(axis=2).ravel())
     nearest = np.concatenate([*found, (points[whole:] @ terms).argmin(axis=1)])
     misses = points[:, :-1] - entries.take(nearest, axis=0)
     return nearest, np.einsum("ij,ij->i", misses, misses)

@@ -71,7 +71,9 @@ def test_a_stray_costs_the_codebook_no_precision(seed, spread, stray):
     assert abs(codebook[indices] - values)[1:].mean() < 1.1 * spread / 256 / 4
 
 
-def test_palette_finds_clusters_and_heeds_weights():
+@pytest.mark.parametrize("blas", [True, False])
+def test_palette_finds_clusters_and_heeds_weights(monkeypatch, blas):
+    monkeypatch.setattr("splat_addon.formats.palette.HAS_BLAS", blas)
     rng = np.random.default_rng(0)
     middles = rng.normal(size=(400, 9))
     points = (middles.repeat(10, axis=0) + 0.01 * rng.normal(size=(4000, 9))).astype("f4")

@@ -96,10 +96,11 @@ def write(path: AnyPath, cloud: Cloud, axes: str | None = None) -> tuple[str, ..
     format = writer_for(path)
     assert format.write
     with _blaming(path), drafting(Path(path)) as draft:
+        axes = _checked(axes) or format.axes
         with part(0, 0.05):
-            cloud, losses = fitted(cloud, format)
+            cloud, losses = fitted(cloud, format, axes)
         with part(0.05, 1):
-            losses += format.write(draft, cloud, _checked(axes) or format.axes)
+            losses += format.write(draft, cloud, axes)
     return tuple(losses)
 
 

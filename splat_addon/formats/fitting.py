@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..cloud import Cloud
+from ..cloud.axes import inverse, turned_offset
 from ..cloud.merge import at_most_opaque
 from ..cloud.rows import cut_to_degree, take, window
 from ..cloud.threads import in_parallel, slabs
@@ -14,10 +15,10 @@ from .format import Format
 from .limits import check_count
 
 
-def fitted(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]:
+def fitted(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
     """What the format's writer is handed, and the losses. `cloud` stays as it is."""
     check_count(len(cloud))
-    cloud, losses = _without_the_unheld(cloud, format)
+    cloud, losses = _without_the_unheld(cloud, format, axes)
     sound = np.ones(len(cloud), bool)
 
     def check(rows: slice) -> None:
@@ -33,7 +34,7 @@ def fitted(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]:
     return at_most_opaque(cloud), losses
 
 
-def _without_the_unheld(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]:
+def _without_the_unheld(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
     losses = []
     if cloud.sh_degree > format.sh_degree:
         losses.append(
@@ -49,7 +50,7 @@ def _without_the_unheld(cloud: Cloud, format: Format) -> tuple[Cloud, list[str]]
     if cloud.antialiased and "antialiased" not in format.keeps:
         losses.append(f"{format.name} cannot mark a scan as antialiased, so it will look thicker.")
     if any(cloud.offset) and "offset" not in format.keeps:
-        origin = ", ".join(f"{value:.15g}" for value in cloud.offset)
+        origin = ", ".join(f"{value:.15g}" for value in turned_offset(cloud.offset, inverse(axes)))
         losses.append(
             f"{format.name} cannot hold georeferenced coordinates, "
             f"so the positions are measured from ({origin})."

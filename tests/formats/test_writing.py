@@ -103,6 +103,7 @@ def test_losses_are_told(tmp_path, name):
     extras, offset = formats.write(tmp_path / name, cloud)
     assert extras.endswith("dropped: label.")
     assert offset.endswith("(512346, 5412346, 321).")
+    assert formats.write(tmp_path / name, cloud, "RFU")[1].endswith("(512346, 321, -5412346).")
     assert formats.write(tmp_path / name, CLOUD) == ()
 
 

@@ -2,9 +2,9 @@
 
 import json
 from io import BytesIO
+from itertools import batched
 from math import isqrt
 from pathlib import Path
-from threading import Semaphore
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
-from ..cloud.progress import advance, part
+from ..cloud.progress import part, shares
 from ..cloud.rows import sample, window
 from ..cloud.threads import in_parallel, slabs
 from .codebook import fit_codebook
@@ -40,19 +40,18 @@ def write(path: Path, cloud: Cloud) -> list[str]:
         meta["shN"] = {**facts, "files": ["shN_centroids.webp", "shN_labels.webp"]}
         images["shN_labels"] = _square(labels)
     del order, weights
-    # An encoder takes nearly as much memory as a scan without harmonics.
-    encoders = Semaphore(1 + cloud.sh_degree)
 
     def encode(name: str) -> bytes:
-        with encoders:
-            advance(0)
-            # Only the high bytes repeat enough to repay a longer search.
-            return _webp(images.pop(name), effort=30 if name == "means_u" else 0)
+        # Only the high bytes repeat enough to repay a longer search.
+        return _webp(images.pop(name), effort=30 if name == "means_u" else 0)
 
-    names = list(images)
+    # A few at a time, since an encoder takes nearly as much memory as a scan without harmonics.
+    batches = list(batched(images, 1 + cloud.sh_degree, strict=False))
     with part(late, 1), ZipFile(path, "w") as archive:
-        for name, content in zip(names, in_parallel(encode, names), strict=True):
-            archive.writestr(ZipInfo(f"{name}.webp"), content)
+        for names, share in zip(batches, shares(map(len, batches)), strict=True):
+            with part(*share):
+                for name, content in zip(names, in_parallel(encode, names), strict=True):
+                    archive.writestr(ZipInfo(f"{name}.webp"), content)
         text = json.dumps(meta, separators=(",", ":"), default=_shortest)
         archive.writestr(ZipInfo("meta.json"), text)
     return _position_losses(cloud, np.subtract(meta["means"]["maxs"], meta["means"]["mins"]))

@@ -14,6 +14,8 @@ STEP = 3
 BITS = 6 * STEP
 REACH = 12
 """The grid ends at sinh of this, in radii of the bulk."""
+BATCH = 1 << 16
+BUCKETS = 32
 
 # For each eighth of a cube, the corner where the curve enters and the axis along which it crosses
 # (Hamilton, "Compact Hilbert Indices").
@@ -31,8 +33,23 @@ def curve_order(positions: Floats) -> NDArray[np.intp]:
         cells = (np.arcsinh(offsets / radius) / (2 * REACH) + 0.5) * 2**BITS
         keys[rows] = hilbert_keys(cells.clip(0, 2**BITS - 1).astype(np.int32))
 
-    in_parallel(fill, slabs(len(positions), 1 << 16))
-    return keys.argsort()
+    in_parallel(fill, slabs(len(positions), BATCH))
+    return _argsort(keys)
+
+
+def _argsort(keys: NDArray[np.int64]) -> NDArray[np.intp]:
+    """On all cores: the keys are dealt into buckets, by a sample, and each is sorted alone."""
+    sample = np.sort(keys[:: len(keys) // 2048 + 1])
+    edges = sample[:: len(sample) // BUCKETS + 1][1:]
+    parts = np.split(keys, range(BATCH, len(keys), BATCH))
+    buckets = np.concatenate(in_parallel(lambda x: edges.searchsorted(x).astype(np.uint8), parts))
+    order = buckets.argsort(kind="stable")
+
+    def sort(bucket: NDArray[np.intp]) -> None:
+        bucket[:] = bucket.take(keys.take(bucket).argsort())
+
+    in_parallel(sort, np.split(order, np.bincount(buckets).cumsum()[:-1]))
+    return order
 
 
 def hilbert_keys(cells: NDArray[np.int32]) -> NDArray[np.int64]:

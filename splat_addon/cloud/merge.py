@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .cloud import Cloud, Floats
 from .ellipsoids import covariances, outer, shapes
-from .rows import blank, planes
+from .rows import blank, planes, window
 
 type Indices = NDArray[np.intp]
 
@@ -39,7 +39,7 @@ class Groups:
         self._lengths: list[int] = lengths.tolist()
 
     def sums(self, values: Floats) -> Floats:
-        """Of (k, members, …) values, which it overwrites."""
+        """Of (k, members, …) values, in place: each sum overwrites its leader's value."""
         start = len(self.leaders)
         for length in self._lengths:
             values[:, :length] += values[:, start : start + length]
@@ -61,27 +61,31 @@ def merged(cloud: Cloud, leaders: Indices, blur: Floats | None = None) -> Cloud:
     standard deviation of its `blur`. Extras are the leader's.
     """
     kept = np.flatnonzero(leaders == np.arange(len(leaders)))
-    result = picked(cloud, kept)
     if len(kept) == len(cloud):
-        return result
+        return picked(cloud, kept)
     groups = Groups(leaders)
-    members = picked(cloud, groups.members)
+    is_alone = np.ones(len(cloud), bool)
+    is_alone[groups.members] = False
+    order = np.concatenate([groups.members, np.flatnonzero(is_alone)])
+    work = picked(cloud, order)
+    members, results = (window(work, slice(len(x))) for x in (groups.members, groups.leaders))
+
     blurs = np.zeros(len(members), np.float32) if blur is None else blur[groups.members]
     weights = np.maximum(members.opacities * areas(members.scales, blurs), LEAST_WEIGHT)
     totals, thickness = groups.sums(np.array([weights, members.scales[:, 2]]))
     shares = weights / totals[groups.of_members]
 
-    centres, moments = _moments(members, groups, shares)
-    scales, rotations = shapes(moments)
-    scales[thickness == 0, 2] = 0
+    results.positions[:], moments = _moments(members, groups, shares)
+    results.scales[:], results.rotations[:] = shapes(moments)
+    results.scales[thickness == 0, 2] = 0
+    results.opacities[:] = totals / areas(results.scales, blurs[: len(results)])
     harmonics = members.sh.transpose(1, 0, 2)
     harmonics *= np.repeat(shares, 3).reshape(-1, 3)
+    groups.sums(harmonics)
 
-    rows = np.searchsorted(kept, groups.leaders)
-    result.positions[rows], result.scales[rows], result.rotations[rows] = centres, scales, rotations
-    result.opacities[rows] = totals / areas(scales, blurs[: len(rows)])
-    result.sh.transpose(1, 0, 2)[:, rows] = groups.sums(harmonics)
-    return result
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return picked(work, places[kept])
 
 
 def at_most_opaque(cloud: Cloud) -> Cloud:

@@ -16,10 +16,12 @@ from .merge import Indices, picked
 from .pairing import BATCH, lined_up, links
 from .progress import part, shares
 from .rows import blank, planes, window
-from .threads import in_parallel, slabs
+from .threads import in_parallel, slabs, thread_count
 
 LEVELS = 13
 CHUNK = 1 << LEVELS - 1
+LEAST_BATCH = 1 << 14
+"""With fewer splats at a time, threads spend more on handing over the GIL than they gain."""
 DILATION = 0.24
 """See `Links.follow`. A level is drawn from where its splats are about a pixel apart."""
 
@@ -75,7 +77,10 @@ def _batches(counts: NDArray[np.int64]) -> list[slice]:
     if not len(counts):
         return []
     whole = int(np.count_nonzero(counts == counts[0]))
-    return slabs(whole, BATCH // int(counts[0])) + [slice(whole, whole + 1)] * (whole < len(counts))
+    size = min(max(int(counts.sum()) // thread_count(), LEAST_BATCH), BATCH)
+    return slabs(whole, -(-size // int(counts[0]))) + [slice(whole, whole + 1)] * (
+        whole < len(counts)
+    )
 
 
 def _fill(tree: Tree, scan: Cloud, level: int, batch: slice) -> None:

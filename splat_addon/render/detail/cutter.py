@@ -12,7 +12,7 @@ from ..devices import Device
 from ..sources import Source, Subset
 from .choice import Choice, Crowd
 from .ladder import RUNGS, Levels
-from .ranges import Ranges, subsets
+from .ranges import Lister, Ranges
 from .sight import sees_alike
 from .stock import Pair, Stock
 from .trees import TreeData
@@ -36,7 +36,7 @@ class Cutter:
     """Keeps its index lists from one cut to the next. They are freed with it."""
 
     def __init__(self, device: Device) -> None:
-        self._device = device
+        self._device, self._lister = device, Lister(device)
         self._stock = Stock(Collection([]))
         self._last: Cut | None = None
         self._lists: dict[tuple[SplatData, bytes], list[Source]] = {}
@@ -122,7 +122,7 @@ class Cutter:
                 self._lists[key] = [data]
             elif key not in self._lists:
                 new[key] = tree.ranges(data, levels)
-        made = iter(subsets(self._device, [each for lists in new.values() for each in lists]))
+        made = iter(self._lister.subsets([each for lists in new.values() for each in lists]))
         self._lists |= {key: [next(made) for _ in lists] for key, lists in new.items()}
         return [self._lists[key] for key in keys]
 

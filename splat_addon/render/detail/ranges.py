@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,9 @@ from ..devices import Buffer, Device
 from ..indices import as_floats, unpack_indices
 from ..source import stage
 from ..sources import Subset
+
+LEAST_ROOM = 1 << 16
+"""Short lists all get this much, so that any of their buffers suits any other."""
 
 
 class Ranges(NamedTuple):
@@ -27,28 +31,45 @@ def upload(device: Device, numbers: NDArray[np.integer]) -> Buffer:
         return unpack_indices(device, as_floats(numbers), len(numbers), "uint")
 
 
-def subsets(device: Device, lists: Sequence[Ranges]) -> list[Subset]:
-    """One for each. All ranges are uploaded together."""
-    if not lists:
-        return []
-    rows = [np.column_stack([x.counts.cumsum() - x.counts, x.starts]) for x in lists]
-    made, first = [], 0
-    with device.lock:
-        ranges = upload(device, np.concatenate(rows).ravel())
-        for data, starts, counts, table in lists:
-            count = int(counts.sum())
-            indices = device.buffer("uint", count)
-            device.map(
-                stage("detail/ranges.map.glsl"),
-                0,
-                count,
-                portable=True,
-                ranges=ranges,
-                table=table or ranges,
-                indices=indices,
-                u_ranges=(first, first + len(starts)),
-                u_looked_up=int(table is not None),
-            )
-            made.append(Subset(device, data, indices, count=count))
-            first += len(starts)
-    return made
+class Lister:
+    """Reuses the buffers of the subsets that are gone: allocating costs more than filling."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._lent: list[tuple[ref[Subset], Buffer]] = []
+
+    def subsets(self, lists: Sequence[Ranges]) -> list[Subset]:
+        """One for each. All ranges are uploaded together."""
+        spare = sorted((x for user, x in self._lent if not user()), key=lambda x: x.length)
+        self._lent = [(user, buffer) for user, buffer in self._lent if user()]
+        if not lists:
+            return []
+        rows = [np.column_stack([x.counts.cumsum() - x.counts, x.starts]) for x in lists]
+        device, made, first = self._device, [], 0
+        with device.lock:
+            ranges = upload(device, np.concatenate(rows).ravel())
+            for data, starts, counts, table in lists:
+                count = int(counts.sum())
+                indices = self._buffer(count, spare)
+                device.map(
+                    stage("detail/ranges.map.glsl"),
+                    0,
+                    count,
+                    portable=True,
+                    ranges=ranges,
+                    table=table or ranges,
+                    indices=indices,
+                    u_ranges=(first, first + len(starts)),
+                    u_looked_up=int(table is not None),
+                )
+                made.append(Subset(device, data, indices, count=count))
+                self._lent.append((ref(made[-1]), indices))
+                first += len(starts)
+        return made
+
+    def _buffer(self, count: int, spare: list[Buffer]) -> Buffer:
+        room = max(count + count // 4, LEAST_ROOM)
+        for place, buffer in enumerate(spare):
+            if count <= buffer.length <= 2 * room:
+                return spare.pop(place)
+        return self._device.buffer("uint", room)

@@ -1,7 +1,7 @@
 """One viewport's level of detail: a cut while it moves, refined step by step once it rests."""
 
 from collections.abc import Callable, Hashable
-from contextlib import nullcontext
+from functools import partial
 from math import inf
 from time import monotonic
 from typing import Any, NamedTuple
@@ -88,8 +88,8 @@ class Navigator:
         timed = is_automatic and turned and not edited and self.total > PATIENCE * LEAST_BUDGET
         if self.total > min(bearable, self._ceiling) and not camera.side:
             self._grow_trees(scene, may_start=not edited)
-        with self._pace.timing(lambda: self.drawn) if timed else nullcontext():
-            picture = self._draw_what_fits(collection, camera, bearable, draw)
+        draw = partial(self._pace.timed, draw) if timed else draw
+        picture = self._draw_what_fits(collection, camera, bearable, draw)
         # After the draw, so that a slow one does not pass for a pause.
         self._changed = monotonic() if turned or edited else self._changed
         self._edited = self._changed if edited else self._edited

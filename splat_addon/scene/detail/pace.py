@@ -1,18 +1,18 @@
 """How many splats this GPU draws at a smooth frame rate, learnt by timing a frame now and then."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from time import perf_counter
 
+from ...render import Collection, Picture
 from ...render.devices import Device
 
 AIM = 0.009
-"""Seconds for the splats. That leaves the rest of a sixtieth to Blender."""
+"""Seconds for the splats. That leaves the rest of a sixtieth to the cut and to Blender."""
 PATIENCE = 3
 """A scene of up to this many times the budget is still drawn whole."""
 FIRST_BUDGET = 12_000_000
 LEAST_BUDGET = 500_000
-STALL = 0.5
+STALL = 1.5
 INTERVAL = 0.4
 """Seconds between timings, each of which waits for the GPU."""
 
@@ -23,20 +23,19 @@ class Pace:
         self._device = device
         self._due = 0.0
 
-    @contextmanager
-    def timing(self, drawn: Callable[[], int]) -> Iterator[None]:
-        """Around a frame. One that uploads or compiles does not count."""
+    def timed(self, draw: Callable[[Collection], Picture], collection: Collection) -> Picture:
+        """A frame that uploads or compiles does not count."""
         device = self._device
         if perf_counter() < self._due:
-            yield
-            return
+            return draw(collection)
         device.finish()
         start, preparations = perf_counter(), (device.uploads, device.compiles)
-        yield
+        picture = draw(collection)
         device.finish()
         if preparations == (device.uploads, device.compiles):
-            self.note(drawn(), perf_counter() - start)
+            self.note(collection.count, perf_counter() - start)
         self._due = perf_counter() + INTERVAL
+        return picture
 
     def note(self, splats: int, seconds: float) -> None:
         """It takes two slow frames in a row to lower the budget, or one stall."""

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
@@ -49,24 +50,30 @@ def run(args: argparse.Namespace) -> None:
         formats.writer_for(args.output)
     elif args.match_color or args.merge:
         raise SplatError("--match-color and --merge need a file to write: give -o OUT.")
-    moving, fixed = formats.read(args.moving), formats.read(args.fixed)
-    reference = Survey(fixed, name=args.fixed)
-    start = _start(args, moving, fixed)
+    (moving, moving_sky), (fixed, fixed_sky) = map(
+        formats.read_with_environment, (args.moving, args.fixed)
+    )
+    reference, start = Survey(fixed, name=args.fixed), _start(args, moving, fixed)
     try:
         fit = align(Survey(moving, name=args.moving), reference, start, args.lock_scale)
     except PoorFitError as error:
         raise PoorFitError(f"{args.moving} was not aligned to {args.fixed}. {error}") from error
     notices = [*moving.notices, *fixed.notices]
-    if args.output:
-        result = replace(transformed(moving, fit.matrix), offset=fixed.offset)
-        if args.match_color:
-            result = graded(result, matching_grade(Survey(result), reference))
-        if args.merge:
-            both = joined(blended([fixed, result]))
-            result = without_transparent(both)
-        notices += formats.write(args.output, result)
     matrix = _shift(fixed) @ fit.matrix @ np.linalg.inv(_shift(moving))
-    print(_report(replace(fit, matrix=matrix), notices, args.json))
+    if args.output:
+        parts = [
+            replace(transformed(cloud, fit.matrix), offset=fixed.offset)
+            for cloud in filter(None, (moving, moving_sky))
+        ]
+        if args.match_color:
+            grade = matching_grade(Survey(parts[0]), reference)
+            parts = [graded(cloud, grade) for cloud in parts]
+        if args.merge:
+            # Two skies would hide each other.
+            skies = [fixed_sky] if fixed_sky else parts[1:]
+            parts = [*map(without_transparent, blended([fixed, parts[0]])), *skies]
+        notices += formats.write(args.output, joined(parts))
+    _report(replace(fit, matrix=matrix), notices, args.json)
 
 
 def _start(args: argparse.Namespace, moving: Cloud, fixed: Cloud) -> Matrix | None:
@@ -82,12 +89,14 @@ def _shift(cloud: Cloud) -> Matrix:
     return taking(np.zeros(3), np.array(cloud.offset), np.eye(3))
 
 
-def _report(fit: Fit, notices: list[str], as_json: bool) -> str:
+def _report(fit: Fit, notices: list[str], as_json: bool) -> None:
     scale, degrees = scale_of(fit.matrix), degrees_of(fit.matrix)
     if as_json:
         facts = {"matrix": fit.matrix.tolist(), "scale": scale, "degrees": degrees}
-        return json.dumps(asdict(fit) | facts | {"notices": notices}, indent=2)
-    rows = ["".join(f"{value:18.10g}" for value in row) for row in fit.matrix]
-    return "\n".join(
-        [*rows, f"Turned {degrees:.2f} degrees, scaled by {scale:.5g}: {fit}.", *notices]
-    )
+        print(json.dumps(asdict(fit) | facts | {"notices": notices}, indent=2))
+        return
+    for notice in notices:
+        print("splat:", notice, file=sys.stderr)
+    for row in fit.matrix:
+        print(*(f"{value:17.12f}" for value in row))
+    print(f"Turned {degrees:.2f} degrees, scaled by {scale:.5g}: {fit}.")

@@ -122,7 +122,8 @@ def move_all(view_layer: Any, moves: Mapping[Any, Pose], fixed: Any) -> None:
             for other, matrices in before.items():
                 other.matrix_basis, other.matrix_parent_inverse = matrices
             view_layer.update()
-            if obj.parent or _is_close(unstretched(poses[obj]), poses[obj]):
+            is_even = _is_close(unstretched(poses[obj]), poses[obj])
+            if is_even or obj.parent or obj.constraints:
                 raise SplatError(f"A constraint or a driver holds {obj.name}. Turn it off first.")
             raise SplatError(
                 f"{fixed.name} is scaled unevenly, which {obj.name} can follow only as its child. "

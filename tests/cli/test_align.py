@@ -73,3 +73,11 @@ def test_the_bench_counts_its_pairs(capsys):
     assert main(["bench", "whole.ply", "--parts", "align", "--pairs", "1", "--json"]) == 0
     figures = json.loads(capsys.readouterr().out)["align"]
     assert (figures["alike"]["on_target"], figures["apart"]["refused"]) == (1, 1)
+
+
+def test_the_manual_s_example(request):
+    formats.write("kitchen.ply", transformed(RIGHT, AWAY))
+    formats.write("hall.ply", LEFT)
+    page = (request.config.rootpath / "docs/aligning.md").read_text()
+    exec(page.partition("```python")[2].partition("```")[0], {})
+    assert formats.read("house.ply").positions[5000:] == pytest.approx(RIGHT.positions, abs=0.01)

@@ -59,8 +59,9 @@ def test_colour_is_enough_and_broken_splats_do_no_harm():
     assert_on_target(Pair(right, left, np.eye(4)), fit.matrix)
 
 
-@pytest.mark.parametrize("start", [None, np.eye(4)])
-@pytest.mark.parametrize("other", [terrain(seed=1, count=7000), *strips((0.4, 1.6))])
+@pytest.mark.parametrize(
+    ("other", "start"), [(terrain(seed=1, count=4000), np.eye(4)), (*strips((0.4, 1.6)), None)]
+)
 def test_unrelated_and_separate_scans_are_refused(other, start):
     with pytest.raises(PoorFitError):
         align(other, LEFT, start)

@@ -82,3 +82,8 @@ def test_a_close_up_replaces_the_scan_round_it():
 def test_scans_that_do_not_lie_on_each_other_are_refused(other):
     with pytest.raises(PoorFitError, match="Align them first"):
         blended([LEFT, other])
+
+
+@pytest.mark.filterwarnings("error")
+def test_of_three_copies_one_stays():
+    assert sum(shares_of(LEFT, LEFT, LEFT)) == pytest.approx(1, abs=0.01)

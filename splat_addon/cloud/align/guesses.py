@@ -19,7 +19,8 @@ MAX_STRETCH = 0.35
 """Between two matches of one pose, as the logarithm of their scales' ratio."""
 SLACKS = (1.5, 0.8, 0.5, 0.4)
 """How far a pose may miss a match, in its radii, round after round."""
-WHITEN = 0.25
+DIMENSIONS = 96
+"""Of the signatures' principal components. The rest is mostly noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,7 @@ def guesses(moving: Landmarks, fixed: Landmarks, lock_scale: bool) -> list[Guess
         return []
     matches = _matched(moving, fixed, lock_scale)
     agree = _agreement(matches)
+    # A match votes for one pose only, or the best would be found again and again.
     found, spent = [], np.zeros(len(agree), bool)
     for _ in range(5 * GUESSES):
         seed = agree.sum(axis=1).argmax()
@@ -79,9 +81,8 @@ def _matched(moving: Landmarks, fixed: Landmarks, lock_scale: bool) -> _Matches:
         scores = ours[rows] @ theirs.T
         scores -= common[1] / 2
         if lock_scale:
-            scores[
-                np.abs(np.log(moving.radii[rows, None]) - np.log(fixed.radii)) > MAX_STRETCH
-            ] = -9
+            stretches = np.abs(np.log(moving.radii[rows, None]) - np.log(fixed.radii))
+            scores[stretches > MAX_STRETCH] = -np.inf
         nearest[rows], likeness[rows] = scores.argmax(axis=1), scores.max(axis=1)
     own = np.argsort(common[0] / 2 - likeness)[:MATCHES]
     other = nearest[own]
@@ -100,7 +101,8 @@ def _whitened(ours: Floats, theirs: Floats) -> list[Floats]:
     both = np.concatenate([ours, theirs])
     both -= both.mean(axis=0)
     variances, axes = np.linalg.eigh(both.T @ both)
-    both = both @ (axes[:, -96:] / (variances[-96:] + 1e-3 * variances[-1] + 1e-9) ** WHITEN)
+    evened = axes / (np.abs(variances) + 1e-3 * variances[-1] + 1e-9) ** 0.25
+    both = both @ evened[:, -DIMENSIONS:]
     both /= np.linalg.norm(both, axis=1, keepdims=True) + 1e-9
     return np.split(both, [len(ours)])
 
@@ -123,12 +125,10 @@ def _agreement(matches: _Matches) -> np.ndarray:
 def _settled(matches: _Matches, voters: Indices, lock_scale: bool) -> tuple[Matrix, Indices] | None:
     """The pose of some voters and those who agree with it, once the strays are dropped."""
     for slack in SLACKS:
-        if (
-            not np.ptp(matches.sources[voters], axis=0).any()
-            or not np.ptp(matches.targets[voters], axis=0).any()
-        ):
+        sources, targets = matches.sources[voters], matches.targets[voters]
+        if (sources == sources[0]).all() or (targets == targets[0]).all():
             return None
-        matrix = between(matches.sources[voters], matches.targets[voters], lock_scale)
+        matrix = between(sources, targets, lock_scale)
         voters = np.flatnonzero(_voting(matches, matrix, slack))
         if len(voters) < LEAST_VOTES:
             return None

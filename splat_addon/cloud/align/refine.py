@@ -76,5 +76,6 @@ def _weighted(moving: Patches, fixed: Patches) -> tuple[Array, Array]:
     usual = np.median(np.abs(misses), axis=0) + 0.003
     usual[:3] = usual[:3].mean()
     misses /= usual
-    trust = 1 / np.sqrt(1 + (misses**2).sum(axis=1, keepdims=True) / 12)
-    return misses * trust**1.5, slopes * (trust**1.5 / noise / usual)[..., None]
+    # Where one scan ends, or something was moved, a patch misses by far and counts for little.
+    trust = (1 + (misses**2).sum(axis=1, keepdims=True) / 12) ** -0.75
+    return misses * trust, slopes * (trust / noise / usual)[..., None]

@@ -50,6 +50,7 @@ class Survey:
         self.radius = surface.bulk(self.positions, 0.5)[1]
         """Half of the splats lie within this distance of the middle."""
         self.extent = surface.bulk(self.positions, 0.99)
+        """The middle and the radius of nearly all."""
         self._levels: dict[int, Level] = {}
 
     def level(self, number: int) -> Level:

@@ -23,6 +23,8 @@ PRESENT = (0.15, 0.38)
 """Between these shares of the surface at a place, a scan begins to stand in for the other."""
 ABSENT = 0.06
 MAX_IMBALANCE = 4.0
+PEAK = 0.9
+"""Light meets less than a splat's peak opacity. At 1, an opaque splat would never fade."""
 ENCLOSED = 0.1
 """A scan that has less than this share of its surface to itself lies within the other."""
 
@@ -59,6 +61,8 @@ def seam_shares(
             refusals.append(error)
             continue
         now = [(splats[i][0], splats[i][1] * np.fmin(shares[i], 1)) for i in pair]
+        if not all(surfaces.any() for _, surfaces in now):
+            continue
         for index, share in zip(pair, _of_pair(now, size / 4, width), strict=True):
             covered = ~np.isnan(share)
             shares[index][covered] = np.fmin(shares[index][covered], 1) * share[covered]
@@ -69,8 +73,7 @@ def seam_shares(
 
 def faded(opacities: Floats, shares: Floats) -> Floats:
     """Opacities that stop this share of the light, so that two halves hide as much as a whole."""
-    depths = -np.log1p(-0.9 * opacities.clip(0, 1))
-    thinned = -np.expm1(-depths * shares) / 0.9
+    thinned = (1 - (1 - PEAK * opacities.clip(0, 1)) ** shares) / PEAK
     return np.where(shares < 1, thinned, opacities).astype(np.float32)
 
 

@@ -33,7 +33,7 @@ class SplatPoint(bpy.types.PropertyGroup):
 
 
 class Clicks:
-    """A mix-in. Scripts skip the clicking with `points=[{"location": (x, y, z)}, ...]`."""
+    """A mix-in. Scripts pass `points=[{"name": "", "location": (x, y, z)}, ...]` instead."""
 
     least: ClassVar[int] = 1
     most: ClassVar[int | None] = 1
@@ -98,9 +98,10 @@ class Clicks:
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
             return {"CANCELLED"}
+        undoes = event.type == "BACK_SPACE" or (event.type == "Z" and (event.ctrl or event.oskey))
         if event.type == "LEFTMOUSE":
             self._click(context, event)
-        elif event.type == "BACK_SPACE" or (event.type == "Z" and (event.ctrl or event.oskey)):
+        elif undoes and len(self.points):
             self.points.remove(len(self.points) - 1)
         confirmed = event.type in ("RET", "NUMPAD_ENTER", "SPACE") and self._has_enough()
         if confirmed or len(self.points) == self.most:

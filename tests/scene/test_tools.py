@@ -265,3 +265,35 @@ def test_the_proxy_is_there_for_rays_and_follows_the_crop(placed, scene):
     bpy.ops.splat.add_proxy(resolution=32)
     assert height() == pytest.approx(0, abs=0.02)
     assert len(bpy.data.meshes) == 1
+
+
+def test_a_rigid_body_lands_on_the_proxy(placed, scene):
+    scan = placed(ROOM, scale=(1, 1, 1))
+    scan.location = scan.rotation_euler = 0, 0, 0
+    bpy.ops.splat.add_proxy(resolution=24)
+    select_only(bpy.context, list(scan.children))
+    bpy.ops.rigidbody.object_add(type="PASSIVE")
+    bpy.context.object.rigid_body.collision_shape = "MESH"
+    bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0, 0.6))
+    bpy.ops.rigidbody.object_add()
+    for frame in range(1, 30):
+        scene.frame_set(frame)
+    assert world(bpy.context.object)[2, 3] == pytest.approx(0.2, abs=0.06)
+
+
+def test_transform_splats_takes_fields(add):
+    cloud = reference.random_cloud(50)
+    scan = add(cloud)
+
+    def build(tree, geometry):
+        node = tree.nodes.new("GeometryNodeGroup")
+        node.node_tree = transform_group()
+        index = tree.nodes.new("GeometryNodeInputIndex").outputs[0]
+        for name, socket in {"Geometry": geometry, "Selection": index, "Scale": index}.items():
+            tree.links.new(socket, node.inputs[name])
+        return node.outputs[0]
+
+    node_trees.modify(scan, build)
+    found = storage.load(scan.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
+    assert found.scales == pytest.approx(cloud.scales * np.arange(50).clip(1)[:, None])
+    assert found.sh == pytest.approx(cloud.sh, abs=1e-5)

@@ -80,4 +80,4 @@ def test_the_manual_s_example(request):
     formats.write("hall.ply", LEFT)
     page = (request.config.rootpath / "docs/aligning.md").read_text()
     exec(page.partition("```python")[2].partition("```")[0], {})
-    assert formats.read("house.ply").positions[5000:] == pytest.approx(RIGHT.positions, abs=0.01)
+    assert formats.read("house.ply").positions[:5000] == pytest.approx(RIGHT.positions, abs=0.01)

@@ -136,7 +136,7 @@ def test_colour_is_matched_to_the_active_scan_as_it_is_graded(add):
     assert settings.size == 0.5
 
 
-def test_a_seam_fades_once_spares_twins_and_can_be_restored(pair):
+def test_a_seam_fades_once_spares_twins_and_can_be_restored(pair, tmp_path):
     moving, fixed = pair
     twin = bpy.data.objects.new("Twin", moving.data)
     bpy.ops.splat.blend_seam()
@@ -147,6 +147,8 @@ def test_a_seam_fades_once_spares_twins_and_can_be_restored(pair):
     assert not storage.load(moving.data).extras
     bpy.ops.splat.blend_seam()
     assert opacities(moving) == pytest.approx(once, abs=1e-3)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "seam.blend"))
+    bpy.ops.wm.revert_mainfile()
     bpy.ops.splat.restore_seam()
-    assert opacities(moving) == pytest.approx(RIGHT.opacities, abs=1e-6)
+    assert opacities(bpy.data.objects["Moving"]) == pytest.approx(RIGHT.opacities, abs=1e-6)
     assert not bpy.ops.splat.restore_seam.poll()

@@ -150,7 +150,8 @@ def _eye_pose(stereo: Any, view: str) -> NDArray[np.float64]:
         return pose
     angle = atan(stereo.interocular_distance / 2 / stereo.convergence_distance)
     inwards = _turn(-np.sign(side) * angle)
-    return pose @ inwards if stereo.pivot == "CENTER" else inwards @ pose @ inwards
+    turned: NDArray[np.float64] = pose @ inwards
+    return turned if stereo.pivot == "CENTER" else inwards @ turned
 
 
 def _eye_shift(data: Any, view: str) -> float:

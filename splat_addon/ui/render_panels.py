@@ -5,9 +5,12 @@ from typing import Any
 
 import bpy
 
+from ..errors import SplatError
+from ..scene.cameras import check_camera
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings, scene_settings
 from ..scene.visibility import has_scans
+from .layouts import message
 
 
 class SPLAT_PT_render(bpy.types.Panel):
@@ -25,6 +28,11 @@ class SPLAT_PT_render(bpy.types.Panel):
 
     def draw(self: Any, context: Any) -> None:
         settings = scene_settings(context.scene)
+        if settings.use_render and context.scene.camera:
+            try:
+                check_camera(context.scene.camera, context.scene.render)
+            except SplatError as error:
+                message(self.layout, context, str(error), alert=True)
         column = self.layout.column()
         column.use_property_split, column.active = True, settings.use_render
         for name in ("as_light", "render_device", "blur_samples"):

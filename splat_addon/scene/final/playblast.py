@@ -1,6 +1,7 @@
 """Previews of a viewport with its splats, which Blender's own Render Viewport leaves out."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +18,7 @@ from ...render.devices.blender_memory import flat_pixels
 from ..gather import render_settings
 from ..settings import scene_settings
 from ..viewport.readback import DepthReader, depth_terms
+from ..viewport.sight import clipping
 from .shot import Studio
 
 IMAGE = "Splat Preview"
@@ -48,6 +50,8 @@ class Playblast:
         camera = Camera.from_gl(view, projection, self._size)
         collection = studio.limiter.limited(collection, camera, depsgraph, self._scene, self._space)
         settings = render_settings(self._scene, camera=self._camera(depsgraph), space=self._space)
+        cuts = clipping(self._region.data or self._space.region_3d, self._space, self._scene)
+        settings = replace(settings, modifiers=settings.modifiers + cuts)
         picture = studio.view.draw(collection, camera, settings, limits)
         splats = picture.color.read()[::-1]
         result: Floats = splats + (1 - splats[..., 3:]) * meshes

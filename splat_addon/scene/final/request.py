@@ -31,6 +31,8 @@ def request_for(scene: Any, rendering: dict[int, Request], is_scripted: bool = F
         composited = scene.render.use_compositing and compositors.trees(scene)
         layer = _active_layer(scene) if composited else first_layer(scene)
         return Request(outer.viewer, layer, _strip_camera(scene, set(rendering)))
+    if is_scripted and bpy.context.area and bpy.context.area.type == "VIEW_3D":
+        _local_camera[:] = _names_of_local_camera(bpy.context.space_data)
     windows = (window for manager in bpy.data.window_managers for window in manager.windows)
     running: list[Any] = [x for window in windows for x in window.modal_operators if x]
     names = [x.properties.layer for x in running if x.bl_idname == "RENDER_OT_render"]
@@ -41,8 +43,12 @@ def request_for(scene: Any, rendering: dict[int, Request], is_scripted: bool = F
 
 def note_viewport(space: Any) -> None:
     """For the render that the key just pressed is about to start."""
-    _local_camera[:] = [space.camera.name] if space.use_local_camera and space.camera else []
+    _local_camera[:] = _names_of_local_camera(space)
     bpy.app.timers.register(_forget_unless_rendering)
+
+
+def _names_of_local_camera(space: Any) -> list[str]:
+    return [space.camera.name] if space.use_local_camera and space.camera else []
 
 
 def _forget_unless_rendering() -> None:

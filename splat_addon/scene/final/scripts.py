@@ -27,6 +27,16 @@ class Watch:
         is_ours = all(map(compositors.is_plain, trees))
         self._shows_one_layer = is_ours and not multilayer.is_wanted(scene)
 
+    def begin(self) -> None:
+        """Takes the helpers that `before_frame` renders from the compositor.
+
+        Blender 5.3 notes which are in use before an animation's first frame begins. It would render
+        them again with no layer, and so wipe their pictures.
+        """
+        for helper in setup.active_helpers(self._scene):
+            if helper.render.engine != helpers.ENGINE:
+                helper.view_layers[0].use = helper.camera is None
+
     def before_frame(self) -> None:
         """Renders, just in case, the helpers that `before_compositing` cannot."""
         for helper in setup.active_helpers(self._scene):

@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..hooks import follow_viewports, stop_timer, updated_objects
+from ..hooks import add_handler, stop_timer, updated_objects
 from ..settings import object_settings
 
 UNDRAWN = 4
@@ -66,8 +66,9 @@ def _scans(objects: Any) -> list[Any]:
     return [obj for obj in objects if obj.type == "POINTCLOUD" and object_settings(obj).enabled]
 
 
-def _on_update(depsgraph: Any) -> None:
-    if bpy.data.pointclouds and (scans := _scans(updated_objects(depsgraph))):
+def _on_update(_scene: Any, depsgraph: Any) -> None:
+    """An edit makes a new evaluated copy. A change of frame does not."""
+    if bpy.data.pointclouds and depsgraph and (scans := _scans(updated_objects(depsgraph))):
         update(depsgraph, scans, _is_selecting[0])
 
 
@@ -75,4 +76,4 @@ def register(undo: ExitStack) -> None:
     undo.callback(refresh, shown=True)
     undo.callback(stop_timer, follow_selecting)
     undo.callback(stop_timer, refresh)
-    follow_viewports(undo, _on_update)
+    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)

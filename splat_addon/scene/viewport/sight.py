@@ -31,8 +31,7 @@ def sight_of(context: Any, depsgraph: Any) -> Sight:
     data, space, scene = context.region_data, context.space_data, context.scene
     size = context.region.width, context.region.height
     camera = Camera.from_gl(data.view_matrix, data.window_matrix, size)
-    engine = SHADING_ENGINES.get(space.shading.type, scene.render.engine)
-    modifiers = _clipping(data) if engine == WORKBENCH else ()
+    engine, modifiers = _engine(space, scene), clipping(data, space, scene)
     obj = space.camera if space.use_local_camera else scene.camera
     if data.view_perspective != "CAMERA" or obj is None or obj.type != "CAMERA":
         return Sight(_steadied(camera, _orbit_eye(data)), None, modifiers)
@@ -89,8 +88,13 @@ class _CameraView:
         return replace(whole, size=size, focal=tuple(focal.tolist()), center=tuple(center.tolist()))
 
 
-def _clipping(data: Any) -> tuple[Use, ...]:
-    if not data.use_clip_planes:
+def _engine(space: Any, scene: Any) -> str:
+    return SHADING_ENGINES.get(space.shading.type) or str(scene.render.engine)
+
+
+def clipping(data: Any, space: Any, scene: Any) -> tuple[Use, ...]:
+    """For the clipping region of a region's `data`, which only Workbench follows."""
+    if not data.use_clip_planes or _engine(space, scene) != WORKBENCH:
         return ()
     planes = zip(("first", "second", "third", "fourth"), data.clip_planes, strict=False)
     return (_clip_modifier()(**{name: tuple(plane) for name, plane in planes}),)

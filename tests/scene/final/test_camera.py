@@ -171,6 +171,17 @@ def test_a_driver_finds_the_scenes_own_properties(scene):
     assert ["reach" in each for each in bpy.data.scenes] == [True, False]
 
 
+def test_a_script_in_a_viewport_renders_through_its_local_camera(scene, viewport):
+    stage(scene)
+    add_upright(CLOUD)
+    other = Camera.look_at((3, 0, -2), (0, 0, 0), (0, -1, 0), 50, CAMERA.size)
+    viewport.space.use_local_camera = True
+    viewport.space.camera = add_camera(scene, other)
+    with bpy.context.temp_override(area=viewport.area):
+        assert psnr(shoot(), expected(CLOUD, other)) > 50
+    assert psnr(shoot(), expected(CLOUD)) > 50
+
+
 def test_what_is_in_focus_stays_sharp(scene):
     parent = twins(stage(scene, CYCLES))
     lens = DEFOCUS | {"camera.data.dof.focus_object": parent}

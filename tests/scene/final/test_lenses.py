@@ -167,6 +167,20 @@ def test_each_eye_sees_a_scan_on_its_mesh(scene, mode, pivot, tmp_path):
     assert np.allclose(ours, theirs, atol=0.25)
 
 
+@pytest.mark.parametrize("lens", [{}, PANORAMA | RANGES])
+def test_both_eyes_with_blur_a_border_and_a_rendered_world(scene, lens, tmp_path):
+    parent = twins(with_stereo(stage(scene, CYCLES)))
+    scene.world.keyframe_insert("color")
+    for time in (0, 2):
+        parent.location.x = 0.3 * time
+        parent.keyframe_insert("location", frame=time)
+    blurs = {"render.use_motion_blur": True, "camera.data.dof.use_dof": True}
+    assign(scene, lens | blurs | {"render.use_border": True, "render.border_min_y": 0.2})
+    scene.camera.data.dof.aperture_fstop, scene.splats.blur_samples = 0.3, 6
+    ours, theirs = centres(scene, tmp_path)
+    assert np.allclose(ours, theirs, atol=0.4)
+
+
 def test_each_of_many_views_has_its_camera(scene, tmp_path):
     twins(with_stereo(stage(scene))).location.x = 0
     scene.render.views_format, scene.camera.name = "MULTIVIEW", "Rig_L"

@@ -49,6 +49,8 @@ def _begin(scene: Any, is_scripted: bool) -> None:
             notices.tell(f"The render is cancelled. {error}")
             helpers.blind(helper)
         helpers.synchronise(job.scene)
+    if watch := _watches.get(scene.session_uid):
+        watch.begin()
 
 
 def _check(helper: Any, job: setup.Job) -> None:

@@ -28,8 +28,16 @@ def furnish(scene, engine):
     return scan
 
 
-def test_the_shadow_moves_in_an_eevee_animation(scene, tmp_path):
+def test_eevee_gets_the_shadow_too(scene):
     select_only(bpy.context, [furnish(scene, stills.EEVEE)])
+    scene.eevee.taa_render_samples = 1
+    bpy.ops.splat.add_proxy(resolution=16)
+    picture = stills.shoot()
+    assert [picture[pixel((0.4, y, 0))][0] < 0.1 for y in (0, 0.8)] == [True, False]
+
+
+def test_the_shadow_moves_in_an_animation(scene, tmp_path):
+    select_only(bpy.context, [furnish(scene, stills.CYCLES)])
     bpy.ops.splat.add_proxy(resolution=32)
     cube, scene.frame_end = bpy.data.objects["Cube"], 2
     for frame, y in (1, 0), (2, 0.8):

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from .cloud import Cloud, Floats
 from .merge import Indices, picked
-from .pairing import BATCH, lined_up, links
+from .pairing import lined_up, links
 from .progress import part, shares
 from .rows import blank, planes, window
 from .threads import in_parallel, slabs, thread_count
 
 LEVELS = 13
 CHUNK = 1 << LEVELS - 1
-LEAST_BATCH = 1 << 14
-"""With fewer splats at a time, threads spend more on handing over the GIL than they gain."""
+LEAST_BATCH, BATCH = 1 << 15, 1 << 17
+"""Splats for one thread at a time. With fewer, handing over the GIL costs more than it gains."""
 DILATION = 0.24
 """See `Links.follow`. A level is drawn from where its splats are about a pixel apart."""
 

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from .hooks import add_handler, follow_viewports, has_foreign_handlers
+from .hooks import add_handler, follow_viewports, has_foreign_handlers, redraw_viewports, stop_timer
+
+DRAG_PAUSE = 0.7
+"""Seconds after which a slider counts as let go."""
 
 
 class Reliance(NamedTuple):
@@ -33,6 +36,8 @@ class Changes:
         self._geometry: dict[int, int] = {}
         self._followed: set[int] = set()
         self._reliances: dict[int, Reliance] = {}
+        self._excused: set[int] = set()
+        self._doubted: set[int] = set()
 
     def geometry(self, block: bpy.types.ID) -> int:
         """The stamp of the last change that may have touched an object's or its data's geometry."""
@@ -41,6 +46,23 @@ class Changes:
     def touch(self, block: bpy.types.ID) -> None:
         """Notes a change to geometry that a render may see before any viewport does."""
         self._geometry[block.session_uid] = next(self._stamps)
+
+    def excuse(self, data: bpy.types.PointCloud) -> None:
+        """The next report that this data has changed is put off until the slider rests.
+
+        Blender reports a change to any setting of an object as one to its geometry, and making sure
+        of a large scan takes far longer than a frame. Renders do not wait.
+        """
+        self._excused.add(data.session_uid)
+        stop_timer(_settle)
+        bpy.app.timers.register(_settle, first_interval=DRAG_PAUSE)
+
+    def settle(self) -> None:
+        """Takes in the reports that were put off, since an edit may have come with one."""
+        if self._doubted:
+            self.restyle()
+            self._geometry |= dict.fromkeys(self._doubted, self.scene)
+        self._excused, self._doubted = set(), set()
 
     def restyle(self) -> None:
         """Notes a change that only a new walk over the scene takes in."""
@@ -67,6 +89,7 @@ class Changes:
         scripts = handlers.frame_change_pre, handlers.frame_change_post, handlers.render_pre
         return (
             data.session_uid in self._followed
+            and data.session_uid not in self._doubted
             and data.animation_data is None
             and not has_foreign_handlers(*scripts)
         )
@@ -83,8 +106,11 @@ class Changes:
                 self._objects[block.session_uid] = stamp, block.name
             elif isinstance(block, bpy.types.Scene | bpy.types.Collection):
                 self._layout, self._objects, self._reliances = stamp, {}, {}
-            if update.is_updated_geometry:
+            if update.is_updated_geometry and block.session_uid in self._excused:
+                self._doubted.add(block.session_uid)
+            elif update.is_updated_geometry:
                 self._geometry[block.session_uid] = stamp
+        self._excused = set()
         self._note_reliances(depsgraph.scene, stamp)
         self._followed = {
             data.session_uid
@@ -109,11 +135,17 @@ def _moves_only_a_camera(block: bpy.types.ID) -> bool:
     return isinstance(block, bpy.types.Camera | bpy.types.Action)
 
 
+def _settle() -> None:
+    changes.settle()
+    redraw_viewports()
+
+
 def _on_load(*_: object) -> None:
     changes.reset()
 
 
 def register(undo: ExitStack) -> None:
     changes.reset()
+    undo.callback(stop_timer, _settle)
     follow_viewports(undo, changes.note)
     add_handler(undo, bpy.app.handlers.load_pre, _on_load)

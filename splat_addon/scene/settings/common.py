@@ -2,9 +2,16 @@
 
 from typing import Any
 
+import bpy
 
-def _changed(_settings: Any, _context: Any) -> None:
+from ..changes import changes
+
+
+def _changed(settings: Any, context: Any) -> None:
     """Blender tells the depsgraph of a script's change only if the property has a callback."""
+    data = getattr(settings.id_data, "data", None)
+    if context.region and isinstance(data, bpy.types.PointCloud):
+        changes.excuse(data)
 
 
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}

@@ -11,7 +11,7 @@ from ..cloud import Cloud, Floats
 from ..cloud.axes import PLY, slab_to_ply
 from ..cloud.progress import part
 from ..cloud.rows import blank, compacted, window
-from ..cloud.threads import in_parallel, slabs
+from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
 from ..errors import SplatFileError
 from .limits import check_count
 
@@ -42,10 +42,12 @@ def decode(
         blank(count, min(sh_degree, MAX_SH_DEGREE)),
         extras={name: np.zeros(count, code) for name, code in (extras or {}).items()},
     )
+    # Longer slabs hand the GIL over less often, and a large scan has the memory for them.
+    rows = SLAB_ROWS * min(max(count >> 20, 1), 4)
     jobs, start = [], 0
     for decoder, run in runs:
         out = window(cloud, slice(start, start + len(run)))
-        for slab in slabs(len(run)):
+        for slab in slabs(len(run), rows):
             source = slice(run.start + slab.start, run.start + slab.stop)
             jobs.append(partial(_decode_slab, decoder, source, window(out, slab), axes))
         start += len(run)

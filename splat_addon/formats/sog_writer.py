@@ -1,6 +1,7 @@
 """Writes a SOG of version 2, which is read most widely, as a zip."""
 
 import json
+from collections.abc import Callable
 from io import BytesIO
 from itertools import batched
 from math import isqrt
@@ -42,8 +43,9 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     del order, weights
 
     def encode(name: str) -> bytes:
-        # Only the high bytes repeat enough to repay a longer search.
-        return _webp(images.pop(name), effort=30 if name == "means_u" else 0)
+        # Only the high bytes repay a longer search, and in a dense scan they take little room.
+        thorough = name == "means_u" and len(cloud) < 1_000_000
+        return _webp(images.pop(name), effort=30 if thorough else 0)
 
     # A few at a time, since an encoder takes nearly as much memory as a scan without harmonics.
     batches = list(batched(images, 1 + cloud.sh_degree, strict=False))
@@ -102,8 +104,8 @@ def _images(cloud: Cloud, meta: dict[str, Any]) -> tuple[dict[str, Bytes], Indic
     with part(0, 0.4):
         in_parallel(fill, slabs(count))
     with part(0.4, 0.9):
-        in_parallel(lambda job: job(), [scales, colors])
-    order = np.argsort(codes)
+        jobs: list[Callable[[], Any]] = [codes.argsort, scales, colors]
+        order = in_parallel(lambda job: job(), jobs)[0]
     names = sorted(pixels)
     with part(0.9, 1):
         images = in_parallel(lambda name: _square(pixels.pop(name).take(order, axis=0)), names)

@@ -50,7 +50,7 @@ def check_camera(obj: Any, render: Any) -> None:
 def camera_for_view(scene: Any, obj: Any, view: str | None) -> Any:
     """In a multi-view scene, the camera whose name has that view's suffix. Otherwise `obj`."""
     render = scene.render
-    if not render.use_multiview or _is_stereo(render) or not view:
+    if not render.use_multiview or _is_stereo(render) or not view or view not in render.views:
         return obj
     suffixes = [x.camera_suffix for x in render.views if obj.name.endswith(x.camera_suffix)]
     if not suffixes:

@@ -171,10 +171,10 @@ def sight_in(viewport):
     """And the camera of Blender's own matrices."""
     bpy.context.view_layer.update()
     data, region = viewport.space.region_3d, viewport.region
+    size = region.width, region.height
     with bpy.context.temp_override(area=viewport.area, region=region):
         data.update()
-        sight = sight_of(bpy.context, bpy.context.evaluated_depsgraph_get())
-    size = region.width, region.height
+        sight = sight_of(bpy.context, bpy.context.evaluated_depsgraph_get(), size)
     return sight, Camera.from_gl(data.view_matrix, data.window_matrix, size)
 
 

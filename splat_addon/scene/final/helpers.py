@@ -148,8 +148,9 @@ def render_now(helper: Any, output: Any) -> None:
     """As the compositor would have it rendered, which it does not when only one layer is."""
     if helper.camera:
         _copy(helper, output, FRAME)
-        helper.frame_current = output.frame_current
-        bpy.ops.render.render(scene=helper.name)
+        context: Any = bpy.context
+        with context.temp_override(scene=output):  # the operator takes its frame from there
+            bpy.ops.render.render(scene=helper.name)
 
 
 def rest(helper: Any) -> None:
@@ -190,6 +191,8 @@ def _copy_views(helper: Any, scene: Any) -> None:
     views = helper.render.views
     for view in list(views)[2:]:  # the left and the right one cannot be removed
         views.remove(view)
+    for view in views:
+        view.use = False
     for view in scene.render.views:
         ours = views.get(view.name) or views.new(view.name)
         ours.use, ours.camera_suffix = view.use, view.camera_suffix

@@ -118,6 +118,11 @@ def _on_render_stats(text: str, *_: object) -> None:
             watch.before_compositing()
 
 
+def _on_render_post(scene: Any, *_: object) -> None:
+    if watch := _watches.get(scene.session_uid):
+        watch.after_frame()
+
+
 def _on_render_write(scene: Any, *_: object) -> None:
     if merger := setup.mergers.get(scene.session_uid):
         merger.merge(scene)
@@ -170,6 +175,7 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.frame_change_post, _on_evaluated)
     add_handler(undo, handlers.render_stats, _on_render_stats)
+    add_handler(undo, handlers.render_post, _on_render_post)
     add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_pre, _on_update)
     add_handler(undo, handlers.save_pre, _on_save)

@@ -22,7 +22,7 @@ class Watch:
     """Of one render that a script has started. Make it before the render is prepared."""
 
     def __init__(self, scene: Any) -> None:
-        self._scene, self._has_begun = scene, False
+        self._scene, self._has_begun, self._may_name_layer = scene, False, True
         trees = compositors.trees(scene) if scene.render.use_compositing else []
         is_ours = all(map(compositors.is_plain, trees))
         self._shows_one_layer = is_ours and not multilayer.is_wanted(scene)
@@ -39,13 +39,19 @@ class Watch:
 
     def before_frame(self) -> None:
         """Renders, just in case, the helpers that `before_compositing` cannot."""
-        for helper in setup.active_helpers(self._scene):
-            if helper.render.engine != helpers.ENGINE:
+        for helper in setup.active_helpers(self._scene) if self._may_name_layer else ():
+            is_ours = helper.render.engine == helpers.ENGINE
+            if helper.camera and not (is_ours and bpy.app.background):
                 helper.view_layers[0].use = True
-                helpers.render_now(helper, self._scene)
-                helper.view_layers[0].use = helper.camera is None  # once is enough
-            elif not bpy.app.background:
-                helpers.render_now(helper, self._scene)
+                self._render(helper)
+                helper.view_layers[0].use = is_ours  # any other would take too long twice
+
+    def after_frame(self) -> None:
+        """Once Blender has rendered a helper by itself, it is left all of them."""
+        if self._may_name_layer and any(x.frame is not None for x in studios.values()):
+            self._may_name_layer = False
+            for helper in setup.active_helpers(self._scene):
+                helper.view_layers[0].use = True
 
     def engine_begins(self, view_layer: Any) -> None:
         """With a window, the engine renders only the named layer. Without one, all in use."""
@@ -66,7 +72,12 @@ class Watch:
             self._stop()
             return
         for helper in missed:
-            helpers.render_now(helper, scene)
+            self._render(helper)
+
+    def _render(self, helper: Any) -> None:
+        helpers.render_now(helper, self._scene)
+        if studio := studios.get(helper.session_uid):
+            studio.frame = None
 
     def _stop(self) -> None:
         if setup.active_helpers(self._scene):

@@ -124,7 +124,8 @@ def settle(output: Any) -> None:
     """Undoes all of `prepare` that was for one render only."""
     for helper in with_role(bpy.data.scenes, Role.HELPER):
         job = jobs.get(helper.session_uid)
-        if job.output == output if job else helper.camera or helper.view_layers[0].use:
+        is_left_over = job is None and (helper.camera or helper.view_layers[0].use)
+        if is_left_over or (job and job.output == output):
             helpers.rest(helper)
             jobs.pop(helper.session_uid, None)
     shadows.remove_twins()

@@ -41,7 +41,7 @@ class Studio:
         self.view = self.renderer.view()
         self.limiter = Limiter(device)
         self.frame: int | None = None
-        """The last that was begun."""
+        """The last that Blender had it draw."""
 
 
 class Shot:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
+import gpu
 
 from ...errors import SplatError
 from ...render.devices.blender import blender_device
@@ -39,18 +40,20 @@ class Region:
         last, self._last = self._last, (data.perspective_matrix.copy(), changes.scene)
         try:
             with self.meter.measuring(changed=last != self._last):
-                depsgraph = context.evaluated_depsgraph_get()
-                self.painter.paint(
-                    depsgraph,
-                    data.view_matrix,
-                    data.window_matrix,
-                    display_of(context),
-                    context.space_data,
-                    sight_of(context, depsgraph),
-                )
+                self._paint(context)
             self._failed = None
         except SplatError as error:
             self.error = str(error)
+
+    def _paint(self, context: Any) -> None:
+        data, space, survey = context.region_data, context.space_data, self.painter.survey
+        depsgraph = context.evaluated_depsgraph_get()
+        survey.refresh(depsgraph, space)
+        *_, width, height = gpu.state.viewport_get()
+        # With no splats to show, any camera will do.
+        sight = sight_of(context, depsgraph, (width, height)) if survey.collection.count else None
+        matrices = data.view_matrix, data.window_matrix
+        self.painter.paint(depsgraph, *matrices, display_of(context), space, sight)
 
 
 class Regions:

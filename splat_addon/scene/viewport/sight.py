@@ -27,9 +27,8 @@ class Sight:
     modifiers: tuple[Use, ...] = ()
 
 
-def sight_of(context: Any, depsgraph: Any) -> Sight:
+def sight_of(context: Any, depsgraph: Any, size: tuple[int, int]) -> Sight:
     data, space, scene = context.region_data, context.space_data, context.scene
-    size = context.region.width, context.region.height
     camera = Camera.from_gl(data.view_matrix, data.window_matrix, size)
     engine, modifiers = _engine(space, scene), clipping(data, space, scene)
     obj = space.camera if space.use_local_camera else scene.camera

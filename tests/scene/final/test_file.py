@@ -270,12 +270,19 @@ def test_a_script_that_names_a_layer_for_its_own_compositor(scene):
     assert psnr(shoot(layer=second.name), expected(OTHER)) > 50
 
 
-def test_a_script_that_names_a_layer_under_a_textured_world(scene):
-    stage(scene, CYCLES, world=(0.2, 0.2, 0.2)).cycles.samples = 1
-    scene.world.keyframe_insert("color")
+@pytest.mark.parametrize("options", [{}, {"layer": "ViewLayer"}])
+def test_a_script_gets_each_frames_own_world(scene, tmp_path, options):
+    stage(scene).frame_end, scene.render.filepath = 3, f"{tmp_path}/"
+    for frame in (1, 2, 3):
+        scene.world.color = (frame / 10,) * 3
+        scene.world.keyframe_insert("color", frame=frame)
     add_upright(CLOUD)
-    add_card((0.2, 0.2, 0.2), (0, 0, 3))
-    assert psnr(shoot(layer="ViewLayer"), over(PICTURE, encode(np.full(3, 0.2)))) > 45
+    add_card((0, 0, 0), (0, 0, -9))
+    bpy.context.window.scene = bpy.data.scenes.new("Other")
+    bpy.ops.render.render(animation=True, scene=scene.name, **options)
+    for frame in (1, 2, 3):
+        wanted = over(PICTURE, encode(np.full(3, frame / 10)))
+        assert psnr(read(tmp_path / f"000{frame}.png"), wanted) > 48
 
 
 @pytest.mark.parametrize("kind", ["animation", "write_still"])

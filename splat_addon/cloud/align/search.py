@@ -19,6 +19,9 @@ CHANCE_VOTES = 8
 NEARBY = 0.7
 """How far refining may move the splats, as a share of the moving scan's median radius."""
 SAME = 0.05
+"""Poses that differ by less are one."""
+SLIVER = 0.12
+"""Parts that only adjoin can be pulled into an overlap this small, whose sides look alike."""
 FIRST_CUBES = (0.06, 0.16, 0.4)
 """As shares of that radius. Large ones draw a scan in from afar, but slide off a small overlap."""
 
@@ -57,7 +60,8 @@ def from_nearby(moving: Survey, fixed: Survey, start: Matrix, lock_scale: bool) 
     best = max(near_fits, key=lambda fit: fit.agreement)
     # The further it went, the less the start vouches for it.
     gone = _shift(moving, best.matrix, start)
-    _check(best, float(np.interp(gone, (SAME, NEARBY), (LEAST_AGREEMENT, CONVINCING))))
+    least = float(np.interp(gone, (SAME, NEARBY), (LEAST_AGREEMENT, CONVINCING)))
+    _check(best, least if best.overlap > SLIVER else CONVINCING)
     return _check(polished(moving, fixed, best.matrix, lock_scale))
 
 

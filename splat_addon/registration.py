@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import bpy
 
+from .cloud.threads import stop_helpers
 from .operators import (
     aim,
     align,
@@ -65,6 +66,7 @@ def register() -> None:
     if _registered:
         return
     with ExitStack() as undo:
+        undo.callback(stop_helpers)
         undo.callback(release_blender_device)
         undo.callback(shutdown)
         for module in MODULES:

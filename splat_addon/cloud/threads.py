@@ -1,9 +1,12 @@
 """Spreads NumPy work over the processor's cores."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import copy_context
+from functools import cache
 
 import numpy as np
 
@@ -26,21 +29,56 @@ def slabs(count: int, rows: int = SLAB_ROWS) -> list[slice]:
 
 
 def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """`work` of each item, in order. No thread outlives the call.
+    """`work` of each item, in order. None of it outlives the call, even after a failure.
 
     It reports its progress, and can be cancelled between items. NumPy's floating-point warnings
     are off, since splat data may hold any value.
     """
-    # What an item reports of itself moves nothing, but can cancel it.
-    with part(0, 0), np.errstate(all="ignore"):
-        context = copy_context()
-    pool = ThreadPoolExecutor(thread_count())
+    batch = _Batch(work, items)
+    helpers = min(thread_count(), batch.size) - 1
+    futures = [_helpers().submit(copy_context().run, batch.run) for _ in range(helpers)]
     try:
-        futures = [pool.submit(context.copy().run, work, item) for item in items]
-        results = []
-        for future in futures:
-            results.append(future.result())
-            advance(len(results) / len(futures))
-        return results
+        # The caller works too, so a call from within another never waits for a free thread.
+        batch.run()
     finally:
-        pool.shutdown(cancel_futures=True)
+        batch.waiting.clear()
+        wait([future for future in futures if not future.cancel()])
+    if batch.errors:
+        raise batch.errors[min(batch.errors)]
+    return [batch.results[index] for index in range(batch.size)]
+
+
+def stop_helpers() -> None:
+    """Ends the idle threads. The next call starts new ones."""
+    pool = _helpers()
+    _helpers.cache_clear()
+    pool.shutdown()
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    """They are kept between calls, since starting them took a fifth of a small import."""
+    return ThreadPoolExecutor(MAX_THREADS, "splat-helper")
+
+
+class _Batch[T, R]:
+    def __init__(self, work: Callable[[T], R], items: Iterable[T]) -> None:
+        self._work, self.waiting = work, deque(enumerate(items))
+        self.size = len(self.waiting)
+        self.results: dict[int, R] = {}
+        self.errors: dict[int, BaseException] = {}
+
+    def run(self) -> None:
+        """Takes items until none is left or one has failed. Several threads do so at once."""
+        with np.errstate(all="ignore"), suppress(IndexError):
+            while not self.errors:
+                self._do(*self.waiting.popleft())
+
+    def _do(self, index: int, item: T) -> None:
+        try:
+            # What an item reports of itself moves nothing, but can cancel it.
+            with part(0, 0):
+                self.results[index] = self._work(item)
+            advance(len(self.results) / self.size)
+        except BaseException as error:
+            self.errors[index] = error

@@ -27,7 +27,7 @@ BASE = Field("radiance:base", "FLOAT4")
 """The constant harmonic, then opacity."""
 HARMONICS = tuple(Field(f"radiance:sh_{index}", "FLOAT_VECTOR") for index in range(15))
 SPLAT_FIELDS = (POSITION, SCALE, ROTATION, BASE, *HARMONICS)
-STORE_ROWS = 1 << 16
+STORE_ROWS = 1 << 17
 """Splats of one attribute that a thread copies at a time."""
 SAMPLES = 8
 

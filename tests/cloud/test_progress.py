@@ -24,7 +24,14 @@ def test_parallel_work_reports_by_items_alone():
     with watched(watcher), part(0, 0.5):
         results = in_parallel(work, range(4))
     assert [item for item, _ in results] == [0, 1, 2, 3]
-    assert (results[0][1], watcher.fraction) == (0, 0.5)
+    assert (min(seen for _, seen in results), watcher.fraction) == (0, 0.5)
+
+
+def test_calls_nest_and_the_earliest_failure_is_raised():
+    sums = in_parallel(lambda n: sum(in_parallel(abs, range(n))), range(40))
+    assert sums == [n * (n - 1) // 2 for n in range(40)]
+    with pytest.raises(IndexError):
+        in_parallel(lambda item: item[0], ["a", "", None])
 
 
 def test_cancelling_reaches_into_the_threads():

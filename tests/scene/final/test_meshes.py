@@ -133,6 +133,17 @@ def test_a_slanted_mesh_cuts_through_the_scan(scene, cutting, projection):
     assert psnr(shoot(), over(splats, encode(np.array(RED)))) > least
 
 
+@pytest.mark.parametrize("device", ["BLENDER", "WGPU"])
+def test_the_cut_is_the_same_100_km_out(scene, device):
+    stage(scene).splats.render_device = device
+    objects = scene.camera, add_upright(CLOUD), add_card(RED, size=30, rotation=(0, 0.6, 0))
+    wanted = shoot()
+    assert psnr(wanted, over(expected(CLOUD), encode(np.array(RED)))) < 30
+    for obj in objects:
+        obj.location.x += 100_000
+    assert psnr(shoot(), wanted) > 50
+
+
 def test_plain_meshes_need_no_depth_pass(scene):
     stage(scene)
     add_upright(sheet(GREEN))

@@ -29,21 +29,11 @@ from .operators import (
 )
 from .render import shutdown
 from .render.devices.blender import release_blender_device
-from .scene import (
-    attached,
-    cache,
-    changes,
-    crops,
-    edit_mode,
-    highlights,
-    mending,
-    scripts,
-    selection,
-    sequences,
-    settings,
-    sources,
-)
+from .scene import cache, changes, edit_mode, settings
+from .scene.files import sequences, sources
 from .scene.final import lifecycle
+from .scene.looks import attached, crops, highlights, scripts
+from .scene.tools import mending, selection
 from .scene.viewport import detail_notice, regions
 from .ui import file_panels, panels, render_panels, scan_panels, tools
 

@@ -13,7 +13,7 @@ from PIL import Image
 from splat_addon.bench.stage import add_camera
 from splat_addon.cloud import SH_C0, Cloud
 from splat_addon.render import Camera
-from splat_addon.scene.importing import add_scan
+from splat_addon.scene.files.importing import add_scan
 
 bpy.utils.expose_bundled_modules()
 import OpenImageIO  # noqa: E402

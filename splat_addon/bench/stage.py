@@ -10,7 +10,7 @@ from .. import register
 from ..cloud import Cloud
 from ..render import Camera
 from ..render.camera import SENSOR_MM
-from ..scene.importing import add_scan
+from ..scene.files.importing import add_scan
 
 
 def set_stage(cloud: Cloud | None, camera: Camera) -> Any:

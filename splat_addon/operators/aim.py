@@ -11,10 +11,10 @@ from bpy.props import EnumProperty
 from mathutils import Vector
 
 from ..errors import SplatError
-from ..scene.aiming import focus_on, frame, orbit_round
 from ..scene.editing import selected_scans
 from ..scene.hooks import add_classes, add_key, add_menu_item
-from ..scene.picking import pick_at
+from ..scene.tools.aiming import focus_on, frame, orbit_round
+from ..scene.tools.picking import pick_at
 from .clicks import Clicks
 from .keys import is_bound
 from .tool import attempt

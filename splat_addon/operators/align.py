@@ -10,9 +10,11 @@ from bpy.props import BoolProperty, EnumProperty
 
 from ..cloud.align import LEAST_PAIRS, Fit, Placement, from_points
 from ..errors import PoorFitError
-from ..scene.aligning import Results, Scan, align_scans, move_all, read_scan
 from ..scene.editing import check_editable, selected_scans
 from ..scene.hooks import add_classes
+from ..scene.tools.aligning import Results, align_scans
+from ..scene.tools.moving import move_all
+from ..scene.tools.reading import Scan, read_scan
 from .background import BackgroundOperator
 from .clicks import Clicks
 

@@ -10,7 +10,7 @@ from .. import formats
 from ..cloud.axes import CHOICES
 from ..errors import SplatError
 from ..formats.numbered import look_like_frames
-from ..scene.sources import Source, absolute
+from ..scene.files.sources import Source, absolute
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..cloud import Floats
 from ..errors import SplatError
 from ..scene.hooks import add_classes
-from ..scene.picking import pick_at
+from ..scene.tools.picking import pick_at
 from .markers import Markers, draw_dots, draw_lines, moves_view
 
 if TYPE_CHECKING:

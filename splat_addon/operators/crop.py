@@ -7,9 +7,9 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty
 
 from ..errors import SplatError
-from ..scene import crops
+from ..scene.editing import select_only
 from ..scene.hooks import add_classes
-from ..scene.importing import select_only
+from ..scene.looks import crops
 from ..scene.settings.crops import KEEP_ITEMS, SOFTNESS
 from ..scene.visibility import may_show_splats
 

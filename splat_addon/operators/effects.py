@@ -8,11 +8,10 @@ from bpy.props import EnumProperty
 
 from ..cloud.grade import NEUTRAL
 from ..render.effects.library import GENERATORS
-from ..scene import scripts
-from ..scene.editing import selected_scans
-from ..scene.generated import add_generated
+from ..scene.editing import select_only, selected_scans
 from ..scene.hooks import add_classes, add_menu_item, redraw_viewports
-from ..scene.importing import select_only
+from ..scene.looks import scripts
+from ..scene.looks.generated import add_generated
 from ..scene.settings import object_settings, scene_settings
 from ..scene.viewport.regions import regions
 

@@ -10,9 +10,9 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from .. import formats
 from ..errors import SplatError
-from ..scene import exporting
+from ..scene.files import exporting
+from ..scene.files.sources import absolute
 from ..scene.hooks import add_classes, add_menu_item
-from ..scene.sources import absolute
 from .background import BackgroundOperator
 from .choosing import MENU_TEXT, PATH, UNSAVED, axes_items
 

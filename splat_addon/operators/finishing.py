@@ -13,11 +13,11 @@ from ..cloud.proxy import FINEST, Shell, proxy
 from ..cloud.transform import transformed
 from ..errors import SplatError
 from ..scene import storage
-from ..scene.aligning import read_scan
-from ..scene.applying import basis_without, matrix_to_bake, take_baked
 from ..scene.hooks import add_classes
-from ..scene.joining import Join
-from ..scene.proxies import set_proxy
+from ..scene.tools.applying import basis_without, matrix_to_bake, take_baked
+from ..scene.tools.joining import Join
+from ..scene.tools.proxies import set_proxy
+from ..scene.tools.reading import read_scan
 from .background import BackgroundOperator
 from .tool import OnScan, chosen_scans
 

@@ -14,9 +14,9 @@ from ..cloud.progress import in_turn
 from ..cloud.select import Mask
 from ..scene import attributes, storage
 from ..scene.editing import check_rewritable
-from ..scene.highlights import PREVIEW_COLOR, preview
 from ..scene.hooks import add_classes
-from ..scene.selection import delete
+from ..scene.looks.highlights import PREVIEW_COLOR, preview
+from ..scene.tools.selection import delete
 from .background import BackgroundOperator, Task
 from .markers import Markers, draw_dots, moves_view
 from .select_splats import Selecting

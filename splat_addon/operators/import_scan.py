@@ -11,8 +11,9 @@ from bpy_extras.io_utils import poll_file_object_drop
 
 from .. import formats
 from ..errors import SplatError
+from ..scene.editing import select_only
+from ..scene.files.importing import Reading, place_scan, read_scans, read_sequence
 from ..scene.hooks import add_classes, add_menu_item
-from ..scene.importing import Reading, place_scan, read_scans, read_sequence, select_only
 from .background import BackgroundOperator
 from .choosing import MENU_TEXT, ChoosesScans
 

@@ -10,8 +10,9 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty
 
 from ..cloud.level import GUESSES, SAMPLE, Plane, floors, plane_through, resizing, standing
 from ..errors import SplatError
-from ..scene.aligning import move_all, read_scan
 from ..scene.hooks import add_classes
+from ..scene.tools.moving import move_all
+from ..scene.tools.reading import read_scan
 from .background import BackgroundOperator
 from .clicks import Clicks
 from .tool import OnScan, attempt

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..errors import SplatError
 from ..scene.editing import check_editable, is_scan
+from ..scene.files.importing import Reading, read_scan, read_sequence, replace_scan
+from ..scene.files.sources import data_settings
 from ..scene.hooks import add_classes
-from ..scene.importing import Reading, read_scan, read_sequence, replace_scan
-from ..scene.sources import data_settings
 from .background import BackgroundOperator
 from .choosing import ChoosesScans
 

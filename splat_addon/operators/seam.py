@@ -15,11 +15,12 @@ from ..cloud.grade import Grade
 from ..cloud.progress import part
 from ..cloud.seam import WIDTH, matching_grades, seam_shares
 from ..errors import PoorFitError, SplatError
-from ..scene import seams
-from ..scene.aligning import Scan, surveys_of
 from ..scene.editing import check_editable, check_rewritable, selected_scans
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings
+from ..scene.tools import seams
+from ..scene.tools.aligning import surveys_of
+from ..scene.tools.reading import Scan
 from .align import SelectedToActive
 
 if TYPE_CHECKING:

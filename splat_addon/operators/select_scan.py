@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import SplatError
+from ..scene.editing import select_only
 from ..scene.hooks import add_classes, add_key
-from ..scene.importing import select_only
-from ..scene.picking import pick_at
+from ..scene.tools.picking import pick_at
 from .keys import is_bound
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ import numpy as np
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..cloud.select import Mask, by_color, sizes
-from ..scene.aligning import Scan, read_scan
 from ..scene.editing import check_editable, is_scan, selected_scans
 from ..scene.hooks import add_classes
-from ..scene.selection import select
+from ..scene.tools.reading import Scan, read_scan
+from ..scene.tools.selection import select
 from .background import BackgroundOperator
 from .tool import OnScan
 

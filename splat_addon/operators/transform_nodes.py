@@ -7,7 +7,7 @@ import bpy
 
 from ..scene.editing import check_editable
 from ..scene.hooks import add_classes, add_menu_item
-from ..scene.transform_nodes import NAME, transform_group
+from ..scene.tools.transform_nodes import NAME, transform_group
 from .tool import OnScan, attempt
 
 if TYPE_CHECKING:

@@ -1,16 +1,13 @@
-"""What the tools share: which objects they work on, and how they read and move them."""
+"""Which objects the operators work on, and whether they may change them."""
 
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
-from mathutils import Matrix
-from numpy.typing import ArrayLike
 
 from ..errors import SplatError
 from . import storage
-from .sources import data_settings
+from .files.sources import data_settings
 
 
 def is_scan(obj: Any) -> bool:
@@ -23,9 +20,15 @@ def selected_scans(context: Any) -> list[Any]:
     return sorted(scans, key=lambda scan: scan != context.active_object)
 
 
-def move(obj: Any, matrix: ArrayLike) -> None:
-    """By a 4×4 matrix in the world."""
-    obj.matrix_world = Matrix((np.asarray(matrix) @ np.array(obj.matrix_world)).tolist())
+def select_only(context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
+    """Selects them, and makes the last one active."""
+    view_layer = context.view_layer
+    assert view_layer
+    for obj in list(view_layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    view_layer.objects.active = objects[-1]
 
 
 def link_beside(scan: Any, new: Any) -> None:

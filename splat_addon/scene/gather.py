@@ -8,12 +8,12 @@ import bpy
 
 from ..render import Blank, Collection, Instance, Look, Settings, SplatData
 from . import handover, storage
-from .attached import forget_closed_viewports
 from .cache import Claim, cache, source_key
 from .changes import changes
 from .edit_mode import viewport_key
+from .looks.attached import forget_closed_viewports
+from .looks.styling import Source, Stylist, view_modifiers
 from .settings import camera_settings, object_settings, overrides, scene_settings
-from .styling import Source, Stylist, view_modifiers
 from .visibility import is_indirect, visible_instances
 
 __all__ = ["KEEPS_SPLATS", "Gatherer", "Name", "Source", "draws_splats", "render_settings"]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..render.effects.library import EFFECTS, GENERATORS, Effect
-from ..scene import scripts
+from ..scene.looks import scripts
 from .layouts import message, properties
 
 

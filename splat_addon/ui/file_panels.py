@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 
 from ..cloud.axes import PLY, inverse, turned_offset
-from ..scene import sites
 from ..scene.editing import is_scan
+from ..scene.files import sites
+from ..scene.files.sequences import player
+from ..scene.files.sources import data_settings
 from ..scene.hooks import add_classes
-from ..scene.sequences import player
-from ..scene.sources import data_settings
 from .layouts import InProperties, InSidebar, message
 
 

@@ -7,9 +7,9 @@ import bpy
 
 from ..cloud.grade import NEUTRAL
 from ..scene import storage
-from ..scene.crops import entries_of
 from ..scene.hooks import add_classes
-from ..scene.recipe import is_generated
+from ..scene.looks.crops import entries_of
+from ..scene.looks.recipe import is_generated
 from ..scene.settings import object_settings
 from ..scene.visibility import may_show_splats
 from .effect_layouts import draw_effects, draw_generators

@@ -9,7 +9,7 @@ import bpy
 
 from ..scene.editing import is_scan
 from ..scene.hooks import add_classes, add_menu_item
-from ..scene.proxies import proxy_of
+from ..scene.tools.proxies import proxy_of
 from ..scene.visibility import has_scans
 from .layouts import InSidebar
 

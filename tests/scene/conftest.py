@@ -7,7 +7,7 @@ import pytest
 from reference import random_cloud
 
 import splat_addon
-from splat_addon.scene.importing import add_scan
+from splat_addon.scene.files.importing import add_scan
 
 
 @pytest.fixture(scope="module")

@@ -15,9 +15,9 @@ from reference import psnr, random_cloud
 
 from splat_addon import formats
 from splat_addon.cloud.progress import Cancelled, Watcher, watched
-from splat_addon.scene import exporting
-from splat_addon.scene.crops import add_crop
-from splat_addon.scene.importing import UPRIGHT
+from splat_addon.scene.files import exporting
+from splat_addon.scene.files.importing import UPRIGHT
+from splat_addon.scene.looks.crops import add_crop
 
 WRITTEN = [format for format in formats.FORMATS if format.write_suffixes]
 SITE = (451_000.0, -120.0, 5_411_000.0)

@@ -9,8 +9,8 @@ from reference import random_cloud
 
 from splat_addon import formats
 from splat_addon.scene import handover
+from splat_addon.scene.editing import select_only
 from splat_addon.scene.gather import Gatherer
-from splat_addon.scene.importing import select_only
 
 NATIVE = bpy.app.version >= (5, 3)
 

@@ -18,13 +18,15 @@ from splat_addon import formats
 from splat_addon.cloud import rows
 from splat_addon.render import Camera, Generator, Modifier, Renderer
 from splat_addon.render.effects.library import EFFECTS
-from splat_addon.scene import highlights, scripts, storage
-from splat_addon.scene.attached import attach, detach
-from splat_addon.scene.crops import add_crop
+from splat_addon.scene import storage
+from splat_addon.scene.editing import select_only
 from splat_addon.scene.gather import render_settings
-from splat_addon.scene.generated import add_box
-from splat_addon.scene.importing import select_only
-from splat_addon.scene.looks import recipe_of, shown_cloud
+from splat_addon.scene.looks import highlights, scripts
+from splat_addon.scene.looks.attached import attach, detach
+from splat_addon.scene.looks.baking import shown_cloud
+from splat_addon.scene.looks.crops import add_crop
+from splat_addon.scene.looks.generated import add_box
+from splat_addon.scene.looks.recipe import recipe_of
 from splat_addon.scene.viewport import Display, Painter, Survey, Tools
 from splat_addon.scene.viewport.regions import regions
 

@@ -7,7 +7,7 @@ import reference
 
 from splat_addon.render import Camera
 from splat_addon.scene import storage
-from splat_addon.scene.importing import select_only
+from splat_addon.scene.editing import select_only
 
 CAMERA = Camera.look_at((5, 3, 4), (0, 0, 0), (0, 0, 1), 40, (48, 48))
 

@@ -10,9 +10,9 @@ import reference
 from stills import sheet
 
 from splat_addon.render import Camera, Modifier
-from splat_addon.scene.attached import attach
-from splat_addon.scene.crops import add_crop
-from splat_addon.scene.picking import Pick
+from splat_addon.scene.looks.attached import attach
+from splat_addon.scene.looks.crops import add_crop
+from splat_addon.scene.tools.picking import Pick
 
 CAMERA = Camera.look_at((0, 0, 10), (0, 0, 0), (0, 1, 0), 18, (400, 400))
 

@@ -11,10 +11,10 @@ import stills
 from reference import random_cloud
 
 from splat_addon import formats
-from splat_addon.scene import read_ahead
+from splat_addon.scene.files import read_ahead
+from splat_addon.scene.files.sequences import player
 from splat_addon.scene.final import notices
 from splat_addon.scene.gather import Gatherer
-from splat_addon.scene.sequences import player
 
 COLORS = [(1, 0, 0), (0, 1, 0), (0, 0, 1)]
 

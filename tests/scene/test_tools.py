@@ -11,12 +11,11 @@ from rooms import room, with_floaters
 from splat_addon.cloud.transform import transformed
 from splat_addon.render import Camera
 from splat_addon.scene import attributes, storage
-from splat_addon.scene.crops import add_crop
-from splat_addon.scene.editing import is_scan
-from splat_addon.scene.importing import select_only
-from splat_addon.scene.looks import shown_cloud
-from splat_addon.scene.selection import selected
-from splat_addon.scene.transform_nodes import transform_group
+from splat_addon.scene.editing import is_scan, select_only
+from splat_addon.scene.looks.baking import shown_cloud
+from splat_addon.scene.looks.crops import add_crop
+from splat_addon.scene.tools.selection import selected
+from splat_addon.scene.tools.transform_nodes import transform_group
 
 CAMERA = Camera.look_at((5, 3, 4), (0, 0, 0), (0, 0, 1), 40, (48, 48))
 ROOM = room(0.12)

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
+from ..nodes import Operand, Value, add_node, constant, follow
 from .darkroom import NEUTRAL
-from .nodes import Operand, Value, add_node, constant, follow
 from .plan import Display
 
 

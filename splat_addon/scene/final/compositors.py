@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
+from ..nodes import Value, add_node, add_render_layers
 from ..visibility import first_layer
 from .loans import lend
-from .nodes import Value, add_node, add_render_layers
 from .owned import Role, has_role, mark
 from .wiring import is_ours
 

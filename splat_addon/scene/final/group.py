@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
+from ..nodes import Value, add_node, add_render_layers, constant
 from . import passes
 from .blend import Blend
-from .nodes import Value, add_node, add_render_layers, constant
 from .occlusion import Cuts, Layer, Part, cuts_at, exact_cuts, split
 from .owned import Role, mark
 from .plan import Backdrop, Display, Plan

@@ -9,8 +9,8 @@ from typing import Any
 
 import bpy
 
+from ..nodes import follow
 from ..visibility import first_layer
-from .nodes import follow
 from .owned import ROLE, Role, mark, with_role
 
 ENGINE = "SPLATS"

@@ -10,7 +10,7 @@ import bpy
 
 from ..gather import KEEPS_SPLATS
 from ..handover import is_muted
-from .nodes import Value, add_node
+from ..nodes import Value, add_node
 from .owned import Role, has_role, mark, with_role
 
 NAME = "Splats: Hide Points"

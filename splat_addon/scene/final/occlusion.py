@@ -8,8 +8,8 @@ something from before the splats and something from behind them. So the pixel is
 from dataclasses import dataclass
 from typing import Any
 
+from ..nodes import Value, add_node
 from . import passes
-from .nodes import Value, add_node
 from .passes import NOTHING
 from .plan import Plan
 

@@ -8,8 +8,8 @@ from typing import Any
 import gpu
 
 from ..cameras import camera_for_view, is_panoramic
-from ..proxies import catchers
 from ..settings import scene_settings
+from ..tools.proxies import catchers
 from . import survey
 from .darkroom import NEUTRAL, can_develop
 from .materials import Color, flat_color, has_fog

@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 
 from ..hooks import has_foreign_handlers
+from ..nodes import add_render_layers
 from . import compositors, group, helpers, multilayer, notices, passes, shadows, survey, wiring
 from .hider import hide_points
 from .loans import lend, repay
-from .nodes import add_render_layers
 from .owned import Role, has_role, mark, with_role
 from .plan import Backdrop, Plan, make_plan
 from .request import Request

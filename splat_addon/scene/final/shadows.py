@@ -8,11 +8,11 @@ from typing import Any
 
 import bpy
 
-from ..proxies import catchers
+from ..nodes import Value
 from ..settings import object_settings
+from ..tools.proxies import catchers
 from . import helpers, passes, survey
 from .loans import lend
-from .nodes import Value
 from .owned import Role, mark, with_role
 
 PASS = "Shadow Catcher"

@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
-from ..proxies import is_proxy
 from ..settings import object_settings, scene_settings
+from ..tools.proxies import is_proxy
 from .owned import Role, has_role
 
 UNSEEN = {"ARMATURE", "CAMERA", "EMPTY", "LATTICE", "LIGHT_PROBE", "SPEAKER"}

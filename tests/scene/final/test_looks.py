@@ -5,8 +5,8 @@ import numpy as np
 from reference import psnr, random_cloud
 from stills import add_card, add_upright, expected, sheet, shoot, shoot_frames, stage
 
-from splat_addon.scene.crops import add_crop
-from splat_addon.scene.looks import shown_cloud
+from splat_addon.scene.looks.baking import shown_cloud
+from splat_addon.scene.looks.crops import add_crop
 
 
 def shown(scan):

@@ -8,7 +8,7 @@ from rooms import room
 
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
-from splat_addon.scene.importing import select_only
+from splat_addon.scene.editing import select_only
 
 CAMERA = Camera.look_at((0, -2, 2), (0, 0, 0), (0, 0, 1), 30, stills.SIZE)
 

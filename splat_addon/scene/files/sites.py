@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Cloud
+from ...cloud import Cloud
 
 type Point = tuple[float, float, float]
 

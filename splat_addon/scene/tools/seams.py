@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Floats
-from ..cloud.seam import faded
-from . import attributes, storage
-from .aligning import Scan, read_scan
-from .changes import changes
+from ...cloud import Floats
+from ...cloud.seam import faded
+from .. import attributes, storage
+from ..changes import changes
+from .reading import Scan, read_scan
 
 FADED = attributes.Field(".seam_faded", "FLOAT")
 """The opacity that each splat has lost."""

@@ -4,10 +4,10 @@ from typing import Any
 
 from mathutils import Matrix
 
-from ..cloud import Cloud
-from ..errors import SplatError
-from . import storage
-from .editing import animated_paths, check_rewritable
+from ...cloud import Cloud
+from ...errors import SplatError
+from .. import storage
+from ..editing import animated_paths, check_rewritable
 
 CHANNELS = ("location", "rotation", "scale")
 

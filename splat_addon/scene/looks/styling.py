@@ -7,17 +7,17 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import bpy
 
-from ..render import Blank, Look, SplatData, Use
-from ..render.effects import uses
-from ..render.effects.library import VIEWS
+from ...render import Blank, Look, SplatData, Use
+from ...render.effects import uses
+from ...render.effects.library import VIEWS
+from ..cache import REACH, Claim, Upload
+from ..changes import changes
+from ..settings import object_settings, scene_settings
+from ..visibility import is_holdout
 from . import scripts
 from .attached import attached_to
-from .cache import REACH, Claim, Upload
-from .changes import changes
 from .highlights import highlights_of
 from .recipe import Recipe, bulk_of, read_recipe, seconds, values_of
-from .settings import object_settings, scene_settings
-from .visibility import is_holdout
 
 ANYWHERE = 1e18
 """The reach of splats that a function may take anywhere. Infinity times a matrix would be NaN."""

@@ -9,15 +9,16 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import formats
-from ..cloud import Cloud
-from ..cloud.axes import ply_from
-from ..cloud.progress import in_turn
-from ..errors import SplatError
-from ..formats import numbered
-from . import sequences, sites, storage
-from .cache import cache
-from .settings import object_settings
+from ... import formats
+from ...cloud import Cloud
+from ...cloud.axes import ply_from
+from ...cloud.progress import in_turn
+from ...errors import SplatError
+from ...formats import numbered
+from .. import storage
+from ..cache import cache
+from ..settings import object_settings
+from . import sequences, sites
 from .sources import Source, data_settings
 
 UPRIGHT = (radians(-90), 0.0, 0.0)
@@ -119,17 +120,6 @@ def replace_scan(obj: Any, reading: Reading) -> None:
             object_settings(user).antialiased = cloud.antialiased
     _remember(data, reading.source, cloud)
     sequences.player.forget(data)
-
-
-def select_only(context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
-    """Selects them, and makes the last one active."""
-    view_layer = context.view_layer
-    assert view_layer
-    for obj in list(view_layer.objects.selected):
-        obj.select_set(False)
-    for obj in objects:
-        obj.select_set(True)
-    view_layer.objects.active = objects[-1]
 
 
 def scan_name(source: Source) -> str:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from .. import formats
-from ..cloud import Cloud
-from ..errors import SplatFileError
-from ..formats.numbered import Pattern
-from .hooks import add_handler, add_property
+from ... import formats
+from ...cloud import Cloud
+from ...errors import SplatFileError
+from ...formats.numbered import Pattern
+from ..hooks import add_handler, add_property
 
 UNANIMATED: Any = set()
 RELATIVE: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"}

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from ..cloud.grade import Grade
-from .settings import object_settings
+from ...cloud.grade import Grade
+from ..settings import object_settings
 
 
 class Style(NamedTuple):

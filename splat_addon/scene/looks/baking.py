@@ -1,27 +1,19 @@
-"""Bakes how a scan looks into a Cloud, for exports and tools."""
+"""Bakes how a scan looks into a Cloud, for an export."""
 
 from dataclasses import replace
-from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cloud import Cloud
-from ..cloud.crop import without_transparent
-from ..cloud.rows import blank
-from ..errors import ModifierError
-from ..render import Look, Use, bake
-from ..render.devices.blender import blender_device
-from . import storage
-from .recipe import Recipe, bulk_of, is_generated, read_recipe
-
-__all__ = ["is_generated", "recipe_of", "shown_cloud"]
-
-
-def recipe_of(obj: Any, depsgraph: Any, owner: Any = None) -> Recipe:
-    """Of an evaluated scan, or of an instance's object with the object that instances it."""
-    return read_recipe(obj, owner or obj, depsgraph, cache(partial(bulk_of, obj.data)))
+from ...cloud import Cloud
+from ...cloud.crop import without_transparent
+from ...cloud.rows import blank
+from ...errors import ModifierError
+from ...render import Look, Use, bake
+from ...render.devices.blender import blender_device
+from .. import storage
+from .recipe import recipe_of
 
 
 def shown_cloud(obj: Any, matrix_world: ArrayLike, depsgraph: Any, owner: Any = None) -> Cloud:

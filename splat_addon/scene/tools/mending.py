@@ -15,13 +15,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..cloud.quaternions import Array
-from ..cloud.rows import window
-from ..cloud.transform import reshape
-from . import storage
-from .cache import cache
-from .changes import changes
-from .hooks import (
+from ...cloud.quaternions import Array
+from ...cloud.rows import window
+from ...cloud.transform import reshape
+from .. import storage
+from ..cache import cache
+from ..changes import changes
+from ..files.sources import data_settings
+from ..hooks import (
     add_handler,
     follow_viewports,
     show_errors,
@@ -29,7 +30,6 @@ from .hooks import (
     stop_timer,
     updated_objects,
 )
-from .sources import data_settings
 from .styles import Style, style_of
 
 TOLERANCE = 1e-5

@@ -12,10 +12,10 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..render import Camera, Collection, Instance, Limits, Renderer
-from ..render.devices.blender import blender_device
-from .gather import Gatherer, Source, render_settings
-from .visibility import visible_instances
+from ...render import Camera, Collection, Instance, Limits, Renderer
+from ...render.devices.blender import blender_device
+from ..gather import Gatherer, Source, render_settings
+from ..visibility import visible_instances
 
 LEAST_COVER = 0.5
 """Through thinner splats, a click goes to what is behind them."""

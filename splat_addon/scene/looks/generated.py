@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud.rows import blank
+from ...cloud.rows import blank
+from ..files.importing import add_scan
+from ..settings import object_settings
 from .crops import world_bulk
-from .importing import add_scan
-from .settings import object_settings
 
 
 def add_box(context: Any, name: str, around: Any = None) -> Any:

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from math import prod
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..cloud import Cloud
-from ..cloud.crop import Crop, bulk_box, faded, seen_from
-from ..cloud.grade import NEUTRAL, Grade, graded
-from ..cloud.rows import cut_to_degree
-from ..errors import ModifierError
-from ..render import Look, Use
-from ..render.effects import uses
-from ..render.effects.library import EFFECTS, GENERATORS, Effect
-from . import attributes, storage
+from ...cloud import Cloud
+from ...cloud.crop import Crop, bulk_box, faded, seen_from
+from ...cloud.grade import NEUTRAL, Grade, graded
+from ...cloud.rows import cut_to_degree
+from ...errors import ModifierError
+from ...render import Look, Use
+from ...render.effects import uses
+from ...render.effects.library import EFFECTS, GENERATORS, Effect
+from .. import attributes, storage
+from ..settings import object_settings
 from .attached import attached_to
 from .crops import crops_of
-from .settings import object_settings
 
 type Values = dict[str, Any]
 
@@ -66,6 +67,11 @@ class Recipe:
         for grade in self.grades:
             cloud = graded(cloud, grade)
         return cloud
+
+
+def recipe_of(obj: Any, depsgraph: Any, owner: Any = None) -> Recipe:
+    """Of an evaluated scan, or of an instance's object with the object that instances it."""
+    return read_recipe(obj, owner or obj, depsgraph, cache(partial(bulk_of, obj.data)))
 
 
 def read_recipe(obj: Any, owner: Any, depsgraph: Any, bulk: Callable[[], uses.Box]) -> Recipe:

@@ -13,22 +13,23 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import formats
-from ..cloud import Cloud
-from ..cloud.progress import part, shares
-from ..cloud.quaternions import Array
-from ..cloud.rows import joined
-from ..cloud.transform import transformed
-from ..errors import SplatError
-from ..formats.limits import MAX_SPLATS
-from . import sites, storage
-from .gather import draws_splats
+from ... import formats
+from ...cloud import Cloud
+from ...cloud.progress import part, shares
+from ...cloud.quaternions import Array
+from ...cloud.rows import joined
+from ...cloud.transform import transformed
+from ...errors import SplatError
+from ...formats.limits import MAX_SPLATS
+from .. import storage
+from ..gather import draws_splats
+from ..looks.baking import shown_cloud
+from ..settings import object_settings
+from ..visibility import visible_instances
+from . import sites
 from .importing import PLY_FROM_WORLD
-from .looks import shown_cloud
 from .sequences import player
-from .settings import object_settings
 from .sources import Source, data_settings
-from .visibility import visible_instances
 
 LONGEST_NAME = 120
 """Bytes of an object's name that go into a file's."""

@@ -6,12 +6,12 @@ from typing import Any
 
 import bpy
 
-from ..errors import ModifierError
-from ..render.devices.blender import blender_device
-from ..render.effects.library import FOLDER, Effect
-from ..render.effects.uses import using
-from .hooks import redraw_viewports, start_timer, stop_timer
-from .settings import object_settings
+from ...errors import ModifierError
+from ...render.devices.blender import blender_device
+from ...render.effects.library import FOLDER, Effect
+from ...render.effects.uses import using
+from ..hooks import redraw_viewports, start_timer, stop_timer
+from ..settings import object_settings
 
 PAUSE = 0.4
 """Seconds without typing, after which an edit is compiled."""

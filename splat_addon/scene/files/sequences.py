@@ -11,12 +11,13 @@ from typing import Any
 
 import bpy
 
-from ..errors import SplatError
-from . import sites, storage
-from .cache import cache
-from .final import helpers, main_thread, notices, survey
-from .final.owned import Role, has_role
-from .hooks import add_handler, has_foreign_handlers
+from ...errors import SplatError
+from .. import storage
+from ..cache import cache
+from ..final import helpers, main_thread, notices, survey
+from ..final.owned import Role, has_role
+from ..hooks import add_handler, has_foreign_handlers
+from . import sites
 from .read_ahead import MOST_FILES, ReadAhead
 from .sources import Source, data_settings
 

@@ -7,12 +7,12 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ..render import Use
-from ..render.effects.uses import marking
-from . import attributes
-from .changes import changes
-from .edit_mode import SELECTION, selected
-from .hooks import add_handler, redraw_viewports
+from ...render import Use
+from ...render.effects.uses import marking
+from .. import attributes
+from ..changes import changes
+from ..edit_mode import SELECTION, selected
+from ..hooks import add_handler, redraw_viewports
 
 PREVIEW_COLOR = (1.0, 0.05, 0.05)
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from mathutils import Vector
 
-from ..cloud.crop import bulk_box
-from ..errors import SplatError
-from .aligning import read_scan
-from .editing import check_editable, is_scan
+from ...cloud.crop import bulk_box
+from ...errors import SplatError
+from ..editing import check_editable, is_scan
 from .proxies import is_proxy
+from .reading import read_scan
 
 SAMPLE = 50_000
 MARGIN = 1.5

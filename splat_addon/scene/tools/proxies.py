@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..cloud.proxy import Shell
-from .editing import link_beside
-from .handover import RAYS
+from ...cloud.proxy import Shell
+from ..editing import link_beside
+from ..handover import RAYS
 
 PROXY = "splats_proxy"
 """A custom property that marks the object. It is saved in .blend files: never change it."""

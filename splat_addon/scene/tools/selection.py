@@ -7,12 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..cloud.rows import take
-from ..cloud.select import Mask
-from . import attributes, storage
-from .edit_mode import SELECTION, selected
-from .editing import is_scan
-from .hooks import follow_viewports
+from ...cloud.rows import take
+from ...cloud.select import Mask
+from .. import attributes, storage
+from ..edit_mode import SELECTION, selected
+from ..editing import is_scan
+from ..hooks import follow_viewports
 
 FIELD = attributes.Field(SELECTION, "BOOLEAN")
 COMBINE: dict[str, Callable[[Mask, Mask], Mask]] = {

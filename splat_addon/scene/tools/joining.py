@@ -6,22 +6,21 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..cloud import Cloud
-from ..cloud.grade import NEUTRAL
-from ..cloud.neighbours import Indices
-from ..cloud.progress import part, shares
-from ..cloud.quaternions import Array
-from ..cloud.rows import joined, take
-from ..cloud.transform import transformed
-from ..errors import SplatError
-from . import attributes, storage
+from ...cloud import Cloud
+from ...cloud.grade import NEUTRAL
+from ...cloud.neighbours import Indices
+from ...cloud.progress import part, shares
+from ...cloud.quaternions import Array
+from ...cloud.rows import joined, take
+from ...cloud.transform import transformed
+from ...errors import SplatError
+from .. import attributes, storage
+from ..editing import animated_paths, check_rewritable
+from ..final.hider import hiders
+from ..looks.crops import entries_of
+from ..looks.recipe import Recipe, is_generated, recipe_of
+from ..settings import object_settings
 from .applying import replace_splats
-from .crops import entries_of
-from .editing import animated_paths, check_rewritable
-from .final.hider import hiders
-from .looks import recipe_of
-from .recipe import Recipe, is_generated
-from .settings import object_settings
 from .styles import style_of
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ..cloud import Cloud
-from ..cloud.progress import Watcher, watched
-from ..cloud.rows import planes
+from ...cloud import Cloud
+from ...cloud.progress import Watcher, watched
+from ...cloud.rows import planes
 from .sources import Source
 
 MOST_FILES = 4

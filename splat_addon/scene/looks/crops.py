@@ -11,14 +11,14 @@ import numpy as np
 from mathutils import Matrix
 from numpy.typing import ArrayLike
 
-from ..cloud.crop import SAMPLES, Crop, bulk_box
-from ..cloud.quaternions import Array
-from . import attributes, storage
-from .editing import check_editable, link_beside
-from .hooks import add_handler, follow_viewports, updated_objects
-from .settings import object_settings
-from .settings.crops import SplatCrop
-from .visibility import visible_instances
+from ...cloud.crop import SAMPLES, Crop, bulk_box
+from ...cloud.quaternions import Array
+from .. import attributes, storage
+from ..editing import check_editable, link_beside
+from ..hooks import add_handler, follow_viewports, updated_objects
+from ..settings import object_settings
+from ..settings.crops import SplatCrop
+from ..visibility import visible_instances
 
 AROUND_BULK = 1.08
 """So that a new crop does not shave the sides off an object that was scanned alone."""

@@ -10,10 +10,10 @@ from typing import Any
 
 import bpy
 
-from ..render import Use
-from .changes import changes
-from .hooks import add_handler, redraw_viewports
-from .storage import holds_splats
+from ...render import Use
+from ..changes import changes
+from ..hooks import add_handler, redraw_viewports
+from ..storage import holds_splats
 
 
 @dataclass(frozen=True)

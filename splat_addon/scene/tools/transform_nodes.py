@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..cloud.rows import blank
-from ..cloud.transform import reshape
-from . import storage
-from .final.nodes import Value, add_node
+from ...cloud.rows import blank
+from ...cloud.transform import reshape
+from .. import storage
+from ..nodes import Value, add_node
 
 NAME = "Transform Splats"
 MARK = "splats_transform"

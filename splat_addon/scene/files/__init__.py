@@ -1,0 +1,1 @@
+"""Scan files in the scene: import, export, sequences and georeferencing."""

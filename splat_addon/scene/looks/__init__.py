@@ -1,0 +1,1 @@
+"""What an object's settings do to its splats: crops, grades, effects and tints."""

@@ -29,28 +29,28 @@ PEER_OPTIONS = {".spz": ["--spz-version", "3"], ".sog": ["--sog-version", "2"]}
 def import_figures(cloud: Cloud, counts: Sequence[int], runs: int) -> Figures:
     """Our operator against Blender's own, for PLY and SPZ."""
     figures: Figures = {}
-    for name, ply in _scans(cloud, counts):
+    for name, ply in scans_of(cloud, counts):
         spz = ply.with_suffix(".spz")
         _convert(ply, spz)
         figures[name] = {"ply": _import(ply, runs), "spz": _import(spz, runs)}
-        figures[name]["spz"]["unpacking_alone_ms"] = _best(partial(_unpack, spz), runs)
+        figures[name]["spz"]["unpacking_alone_ms"] = best(partial(_unpack, spz), runs)
     return figures
 
 
 def codec_figures(cloud: Cloud, counts: Sequence[int], runs: int, kinds: Sequence[str]) -> Figures:
     """Conversions from PLY and to it: splat-transform decodes nothing that it need not write."""
     figures: Figures = {}
-    for name, ply in _scans(cloud, counts):
+    for name, ply in scans_of(cloud, counts):
         figures[name] = {"ply_read_peak_memory_x": _peak_memory(ply)}
         for kind in kinds:
             packed, back = ply.with_suffix(f".{kind}"), ply.with_name("back.ply")
             figures[name][f"ply_to_{kind}"] = _conversion(ply, packed, runs)
             figures[name][f"{kind}_to_ply"] = _conversion(packed, back, runs)
-            figures[name][f"{kind}_read_ms"] = _best(partial(formats.read, packed), runs)
+            figures[name][f"{kind}_read_ms"] = best(partial(formats.read, packed), runs)
     return figures
 
 
-def _scans(cloud: Cloud, counts: Sequence[int]) -> Iterator[tuple[str, Path]]:
+def scans_of(cloud: Cloud, counts: Sequence[int]) -> Iterator[tuple[str, Path]]:
     """A PLY of each length: the cloud, cut short or repeated side by side."""
     for count in counts:
         copy, rows = np.divmod(np.arange(count), len(cloud))
@@ -63,18 +63,18 @@ def _scans(cloud: Cloud, counts: Sequence[int]) -> Iterator[tuple[str, Path]]:
             yield f"{count:,} splats", Path(folder, "scan.ply")
 
 
-def _best(work: Callable[[], object], runs: int, before: Callable[[], object] = tuple) -> float:
+def best(work: Callable[[], object], runs: int, before: Callable[[], object] = tuple) -> float:
     """Milliseconds."""
-    best, spent = inf, 0.0
+    least, spent = inf, 0.0
     for _ in range(runs):
         before()
         start = perf_counter()
         work()
         seconds = perf_counter() - start
-        best, spent = min(best, seconds), spent + seconds
+        least, spent = min(least, seconds), spent + seconds
         if spent > PATIENCE_SECONDS:
             break
-    return 1000 * best
+    return 1000 * least
 
 
 def _import(path: Path, runs: int) -> Figures:
@@ -89,7 +89,7 @@ def _import(path: Path, runs: int) -> Figures:
             bpy.context.evaluated_depsgraph_get()
 
         empty = partial(bpy.ops.wm.read_homefile, use_empty=True, use_factory_startup=True)
-        return _best(load, runs, empty)
+        return best(load, runs, empty)
 
     register()
     ours = milliseconds(bpy.ops.import_scene, "splat")
@@ -108,7 +108,7 @@ def _convert(source: Path, target: Path) -> None:
 
 
 def _conversion(source: Path, target: Path, runs: int) -> Figures:
-    ours = _best(partial(_convert, source, target), runs, partial(target.unlink, missing_ok=True))
+    ours = best(partial(_convert, source, target), runs, partial(target.unlink, missing_ok=True))
     figures: Figures = {
         "ms": ours,
         "bytes": target.stat().st_size,
@@ -127,8 +127,8 @@ def _peer(program: str, source: Path, suffix: str, ours: float, runs: int) -> Fi
     single, target = source.with_stem("single"), source.with_name(f"theirs{suffix}")
     formats.write(single, take(formats.read(source), np.arange(1)))
     start_up, whole = (
-        _best(
-            partial(_run, [program, "--quiet", *PEER_OPTIONS.get(suffix, []), each, target]),
+        best(
+            partial(run_program, [program, "--quiet", *PEER_OPTIONS.get(suffix, []), each, target]),
             count,
             partial(target.unlink, missing_ok=True),
         )
@@ -141,10 +141,10 @@ def _peak_memory(*paths: Path) -> float | str:
     """Of reading the first and writing any second, as a multiple of the cloud."""
     if sys.platform != "linux":
         return "only on Linux"
-    return float(_run([sys.executable, "-m", f"{__package__}.file_memory", *paths]))
+    return float(run_program([sys.executable, "-m", f"{__package__}.file_memory", *paths]))
 
 
-def _run(command: Sequence[str | Path]) -> str:
+def run_program(command: Sequence[str | Path]) -> str:
     child = subprocess.run(command, capture_output=True, text=True)
     if child.returncode:
         reason = child.stderr.strip().rpartition("\n")[2]

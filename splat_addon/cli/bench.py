@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 ENGINES = {"workbench": "BLENDER_WORKBENCH", "eevee": "BLENDER_EEVEE"}
 IN_BLENDER = ("import", "viewport", *ENGINES)
 CODECS = ("spz", "sog")
-FILE_PARTS = ("importers", *CODECS)
+FILE_PARTS = ("importers", *CODECS, "features")
 PARTS = ("frame", "methods", "sort", "detail", *IN_BLENDER, *FILE_PARTS, "align")
 _NUMBERS: dict[type, str] = {float: ",.2f", int: ","}
 
@@ -88,6 +88,12 @@ def _measure(args: argparse.Namespace) -> Figures:
     counts = args.counts or [len(cloud)]
     if "importers" in args.parts:
         figures["importers"] = files.import_figures(cloud, counts, args.runs)
+    if "features" in args.parts:
+        from ..bench.features import feature_figures
+
+        figures["features"] = feature_figures(
+            cloud, counts, args.size, Method(args.frames, args.runs)
+        )
     if kinds := [kind for kind in CODECS if kind in args.parts]:
         figures["codecs"] = files.codec_figures(cloud, counts, args.runs, kinds)
     return figures

@@ -51,6 +51,16 @@ def test_the_file_parts(scan, request):
     assert figures["codecs"]["700 splats"]["ply_to_spz"]["peak_memory_x"] > 0
 
 
+def test_the_features_and_methods(scan, request):
+    options = ["--parts", "features", "methods", "--counts", "2000", *TINY, "--json"]
+    command = [sys.executable, "-m", "splat_addon.cli", "bench", scan, *options]
+    figures = json.loads(subprocess.check_output(command, cwd=request.config.rootpath, timeout=300))
+    interfaces = figures["features"]["2,000 splats"]
+    assert list(interfaces) == ["python", "command", "viewport", "f12", "operator"]
+    assert all(ms > 0 for times in interfaces.values() for ms in times.values())
+    assert list(figures["methods"]) == ["ewa", "3dgut", "htgs", "raygs", "stereo", "panorama"]
+
+
 def test_a_python_without_gsplat_is_named(scan, capsys):
     assert main(["bench", scan, *TINY, "--gsplat", sys.executable]) == 1
     assert "No module named 'torch'" in capsys.readouterr().err

@@ -7,6 +7,7 @@ own name, and `run(args)`, which may return an exit status.
 import argparse
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import NoReturn
 
 from ..errors import SplatError
@@ -23,6 +24,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # On Windows, a pipe has a code page, which lacks most letters that a name can have.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _Parser(prog="splat", description="Inspect, convert and render Gaussian splat scans.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for command in COMMANDS:

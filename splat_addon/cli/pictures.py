@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from PIL import Image
 
 from ..cloud import Floats
 from ..errors import SplatFileError
+from ..formats.drafts import check_target, drafting
 
 _JPEG = {"quality": 95, "subsampling": 0}
 ENCODINGS: dict[str, dict[str, Any]] = {
@@ -27,8 +27,10 @@ def check_output(path: Path, transparent: bool) -> None:
         raise SplatFileError(f"{path}: the picture's name must end in .png, .jpg or .webp.")
     if transparent and encoding is _JPEG:
         raise SplatFileError(f"{path}: a JPEG cannot be transparent. Write a .png or a .webp.")
-    if not path.parent.is_dir():
-        raise SplatFileError(f"{path}: there is no folder {path.parent}.")
+    try:
+        check_target(path)
+    except SplatFileError as error:
+        raise SplatFileError(f"{path}: {error}") from error
 
 
 def save_picture(path: Path, pixels: Floats, background: Sequence[float] | None) -> None:
@@ -43,10 +45,8 @@ def save_picture(path: Path, pixels: Floats, background: Sequence[float] | None)
     steps += 0.5
     image = Image.fromarray(steps.clip(0, 255, out=steps).astype(np.uint8))
     try:
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
+        with drafting(path) as draft:
             image = image if background is None else image.convert("RGB")
             image.save(draft, **ENCODINGS[path.suffix.lower()])
-            draft.replace(path)
     except OSError as error:
         raise SplatFileError(f"{path}: {error.strerror or error}.") from error

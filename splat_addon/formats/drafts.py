@@ -25,10 +25,7 @@ def check_target(path: Path) -> None:
 def drafting(path: Path) -> Iterator[Path]:
     """A path with the same name. What is written there moves to `path`, unless the block fails."""
     target = path.resolve()
-    # Not tempfile's: on Windows a file made in one of those stays closed to other users.
-    folder = target.with_name(f".{secrets.token_hex(8)}.part")
-    folder.mkdir()
-    try:
+    with draft_folder(target.parent) as folder:
         draft = folder / path.name
         if target.exists():
             folder.chmod(folder.stat().st_mode & ~0o077)
@@ -37,5 +34,14 @@ def drafting(path: Path) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Not tempfile's: on Windows a file made in one of those stays closed to other users."""
+    folder = parent / f".{secrets.token_hex(8)}.part"
+    folder.mkdir()
+    try:
+        yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -37,6 +38,14 @@ def test_table_needs_no_blender(tmp_path, request):
     command = [sys.executable, "-c", without + "runpy.run_module('splat_addon.cli')", "info", path]
     output = subprocess.check_output(command, cwd=request.config.rootpath, text=True)
     assert "Format        SOG 2\nSplats        1,200\n" in output
+
+
+def test_a_name_outside_the_outputs_encoding(tmp_path, request):
+    path = save_zip(tmp_path / "部屋.sog", sog_files(random_cloud(20)))
+    command = [sys.executable, "-m", "splat_addon.cli", "info", path]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    output = subprocess.check_output(command, cwd=request.config.rootpath, env=environment)
+    assert rb"\u90e8\u5c4b.sog" in output
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 import argparse
 import hashlib
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ... import formats
 from ...errors import SplatError, SplatFileError
+from ...formats.drafts import draft_folder
 from . import baking, shapes
 
 if TYPE_CHECKING:
@@ -46,12 +46,12 @@ def run(args: argparse.Namespace) -> None:
     try:
         _refuse_to_overwrite(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            _make(Path(scratch).absolute(), args.percent)
-            record = "".join(_checksum_line(Path(scratch, name)) for name in FILES)
+        with draft_folder(folder.absolute()) as scratch:
+            _make(scratch, args.percent)
+            record = "".join(_checksum_line(scratch / name) for name in FILES)
             (folder / RECORD).write_text(record)
             for name in FILES:
-                Path(scratch, name).replace(folder / name)
+                (scratch / name).replace(folder / name)
     except OSError as error:
         raise SplatFileError(f"{folder}: {error.strerror}.") from error
     print(f"Picture  {folder / PICTURE}\nScene    {folder / BLEND}")

@@ -7,18 +7,19 @@ import node_trees
 import numpy as np
 import pytest
 import reference
-from stills import sheet
+from stills import CYCLES, add_upright, assign, sheet, stage
 
 from splat_addon.render import Camera, Modifier
-from splat_addon.scene.looks.attached import attach
+from splat_addon.scene.looks.attached import attach, detach
 from splat_addon.scene.looks.crops import add_crop
-from splat_addon.scene.tools.picking import Pick
+from splat_addon.scene.tools.picking import Pick, pick_at
+from splat_addon.scene.viewport.sight import Sight, sight_of
 
 CAMERA = Camera.look_at((0, 0, 10), (0, 0, 0), (0, 1, 0), 18, (400, 400))
 
 
 def pick_pixel(pixel, camera=CAMERA, space=None, among=None):
-    return Pick(bpy.context.evaluated_depsgraph_get(), space, camera, pixel, among)
+    return Pick(bpy.context.evaluated_depsgraph_get(), space, Sight(camera), pixel, among)
 
 
 def pick(x, y, space=None):
@@ -89,3 +90,39 @@ def test_crops_and_effects_count(add):
     shift = Modifier("Splat modify(Splat s, Context c) { s.position.x += 9.0; return s; }")
     attach(low, shift())
     assert (pick(0, 0), pick(9, 0)) == (None, low)
+
+
+@pytest.mark.parametrize("look", ["exposure", "effects.wave.enabled"])
+def test_a_scene_past_the_devices_limit(device, monkeypatch, look):
+    scans = [add_upright(sheet((1, 0, 0), half=1)) for _ in range(5)]
+    for number, scan in enumerate(scans):
+        scan.location.x = 3 * number - 6
+        assign(scan, {f"splats.{look}": True})
+    monkeypatch.setattr(type(device), "most_splats", 7500)
+    assert (pick(-3, 0), pick(6, 0), pick(0, 5)) == (scans[1], scans[4], None)
+
+
+def test_what_only_this_viewport_leaves_out_is_not_picked(viewport):
+    scan = add_upright(sheet((1, 0, 0)))
+    halve = "Splat modify(Splat s, Context c) { s.opacity *= step(0.0, s.position.x); return s; }"
+    attach(viewport.space, Modifier(halve)())
+    assert [pick(x, 0, viewport.space) for x in (-2, 2)] == [None, scan]
+    detach(viewport.space)
+
+
+def test_a_click_in_a_panorama(scene, viewport):
+    """Behind the camera, where a view in perspective has nothing."""
+    camera = stage(scene, CYCLES).camera
+    camera.data.type, camera.data.panorama_type = "PANO", "FISHEYE_EQUIDISTANT"
+    camera.data.fisheye_fov, camera.matrix_world = 2 * np.pi, np.eye(4)
+    scan = add_upright(sheet((1, 0, 0), z=1, half=3, count=100))
+    viewport.space.shading.type, view = "RENDERED", viewport.space.region_3d
+    view.view_perspective = "CAMERA"
+    with bpy.context.temp_override(area=viewport.area, region=viewport.region):
+        view.update()
+        size = viewport.region.width, viewport.region.height
+        lens = sight_of(bpy.context, bpy.context.evaluated_depsgraph_get(), size).camera
+        x, y = lens.pixels(np.array(lens.axes) @ (2, 0, 1)).astype(int).tolist()
+        found = pick_at(bpy.context, x, size[1] - 1 - y)
+        assert found.scan() == scan
+        assert found.location()[:] == pytest.approx((2, 0, 1), abs=0.15)

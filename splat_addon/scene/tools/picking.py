@@ -13,14 +13,19 @@ import numpy as np
 from mathutils import Vector
 
 from ...render import Camera, Collection, Instance, Limits, Renderer
+from ...render.detail import Cutter
 from ...render.devices.blender import blender_device
 from ..gather import Gatherer, Source, render_settings
+from ..viewport.sight import Sight, sight_of
 from ..visibility import visible_instances
 
 LEAST_COVER = 0.5
 """Through thinner splats, a click goes to what is behind them."""
 MOST_SURFACES = 64
 NARROWINGS = 3
+SHARE = 4
+"""Past the device's limit, a pick draws a level of detail with this part of it. The viewport
+holds the rest of the memory."""
 
 
 class Ray(NamedTuple):
@@ -42,19 +47,20 @@ class Sums(NamedTuple):
 
 
 class Pick:
-    """One pixel, from the top left, of a camera's picture. Scans not `among` these are left out."""
+    """One pixel, from the top left, of a view's picture. Scans not `among` these are left out."""
 
     def __init__(
         self,
         depsgraph: Any,
         space: bpy.types.SpaceView3D | None,
-        camera: Camera,
+        sight: Sight,
         pixel: tuple[int, int],
         among: Container[Any] | None = None,
     ) -> None:
-        self._camera = camera.cropped(*pixel, 1, 1)
+        self._camera = replace(sight.camera, partner=None, side=0).cropped(*pixel, 1, 1)
         self._ray = _ray(self._camera)
-        self._settings = render_settings(depsgraph.scene, passes=True)
+        settings = render_settings(depsgraph.scene, True, sight.obj, space)
+        self._settings = replace(settings, modifiers=settings.modifiers + sight.modifiers)
         self._device = blender_device()
         self._view = Renderer(self._device).view()
         self._copies: defaultdict[Any, list[tuple[Source, Any]]] = defaultdict(list)
@@ -65,7 +71,7 @@ class Pick:
         self._all = self._collection(masked=())
         self._end, self._total = 0.0, Sums()
         if self._copies:
-            self._end = _first_surface(depsgraph, space, self._ray, camera)
+            self._end = _first_surface(depsgraph, space, self._ray, self._camera)
             self._total = self._sums(self._all, self._end)
 
     def scan(self) -> bpy.types.Object | None:
@@ -100,15 +106,18 @@ class Pick:
         least, greatest = Vector(box[0]), Vector(box[6])
         offset = (least + greatest) / 2 - inverse @ self._ray.origin
         aside = offset - offset.project(inverse.to_3x3() @ self._ray.direction)
-        # An effect can take splats anywhere.
-        return bool(source.look.modifiers) or not aside.length > (greatest - least).length + reach
+        return not aside.length > (greatest - least).length + reach
 
     def _collection(self, masked: Container[Any]) -> Collection:
-        return Collection(
+        whole = Collection(
             (source.data, Instance(matrix, replace(source.look, mask=owner in masked)))
             for owner, copies in self._copies.items()
             for source, matrix in copies
         )
+        most = self._device.most_splats
+        if whole.count <= most:
+            return whole
+        return Cutter(self._device).cut(whole, self._camera, most // SHARE)
 
     def _sums(self, collection: Collection, end: float) -> Sums:
         limits = Limits(self._device.image((1, 1), "R32F", np.full((1, 1), end, np.float32)))
@@ -118,17 +127,18 @@ class Pick:
 
 def pick_at(context: Any, x: int, y: int, among: Container[Any] | None = None) -> Pick:
     """For a place in the context's 3D region, from the bottom left."""
-    region, data = context.region, context.region_data
-    camera = Camera.from_gl(data.view_matrix, data.window_matrix, (region.width, region.height))
-    pixel = x, region.height - 1 - y
-    return Pick(context.evaluated_depsgraph_get(), context.space_data, camera, pixel, among)
+    region, depsgraph = context.region, context.evaluated_depsgraph_get()
+    sight = sight_of(context, depsgraph, (region.width, region.height))
+    return Pick(depsgraph, context.space_data, sight, (x, region.height - 1 - y), among)
 
 
 def _ray(camera: Camera) -> Ray:
     """Through the middle of the first pixel."""
-    aside = Vector((0.5 - np.array(camera.center)) / camera.focal @ np.array(camera.axes[:2]))
+    along = Vector(camera.rays()[0, 0] @ np.array(camera.axes))
     eye, forward = Vector(camera.eye), Vector(camera.axes[2])
-    return Ray(eye + aside, forward) if camera.orthographic else Ray(eye, forward + aside)
+    if camera.orthographic:
+        return Ray(eye + (along - forward), forward)
+    return Ray(eye, along if along.length else forward)  # none, outside a fisheye's circle
 
 
 def _first_surface(
@@ -145,7 +155,7 @@ def _first_surface(
         found, place, *_, obj, _ = depsgraph.scene.ray_cast(depsgraph, ray.at(depth), ray.direction)
         if not found:
             break
-        depth = (place - ray.origin).dot(camera.axes[2])
+        depth = (place - ray.origin).length / ray.direction.length
         if obj.original in solid:
             return float(depth)
         depth += 1e-5 * (depth - camera.near + place.length)

@@ -18,8 +18,9 @@ class OnScan:
 
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        cls.poll_message_set("The active object is not a scan, or is in another mode")
-        return is_scan(context.active_object) and context.mode in cls.modes
+        cls.poll_message_set("The active object is no scan, is hidden, or is in another mode")
+        scan = context.active_object
+        return is_scan(scan) and scan.visible_get() and context.mode in cls.modes
 
 
 def chosen_scans(context: Any) -> list[Any]:

@@ -182,7 +182,13 @@ def _piece(obj: Any, owner: Any, matrix_world: Any, depsgraph: Any) -> Piece:
         )
     data = obj.original.data
     source = data_settings(data).source if obj.original.type == "POINTCLOUD" else None
-    return Piece(cloud, matrix, sites.origin_of(data), source)
+    return Piece(cloud, matrix, _origin(obj), source)
+
+
+def _origin(obj: Any) -> sites.Point:
+    """Nodes that take a scan's geometry from another object bring its site along."""
+    own = sites.origin_of(obj.original.data)
+    return sites.origin_of(obj.data) if own == sites.NOWHERE else own
 
 
 def _axes_as_imported(pieces: list[Piece], path: Path) -> str | None:

@@ -23,6 +23,9 @@ def move_all(view_layer: Any, moves: Mapping[Any, Pose], fixed: Any = None) -> N
     if any(fixed in obj.children_recursive for obj in moves):
         poses[fixed] = _pose(fixed)
     check_editable(*poses)
+    for obj in poses:
+        if not np.linalg.det(_pose(obj)):
+            raise SplatError(f"{obj.name} has a scale of 0.")
     before = {obj: (obj.matrix_basis.copy(), obj.matrix_parent_inverse.copy()) for obj in poses}
     for obj in sorted(poses, key=lambda obj: -len(obj.children_recursive)):
         if not _place(view_layer, obj, poses[obj]):
@@ -30,7 +33,7 @@ def move_all(view_layer: Any, moves: Mapping[Any, Pose], fixed: Any = None) -> N
                 other.matrix_basis, other.matrix_parent_inverse = matrices
             view_layer.update()
             is_even = is_close(unstretched(poses[obj]), poses[obj])
-            if is_even or obj.parent or obj.constraints:
+            if fixed is None or is_even or obj.parent or obj.constraints:
                 raise SplatError(f"A constraint or a driver holds {obj.name}. Turn it off first.")
             raise SplatError(
                 f"{fixed.name} is scaled unevenly, which {obj.name} can follow only as its child. "

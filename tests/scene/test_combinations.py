@@ -1,0 +1,116 @@
+"""Features that are each tested alone, used together."""
+
+from dataclasses import replace
+
+import bpy
+import node_trees
+import numpy as np
+import pytest
+import stills
+from reference import psnr, random_cloud
+
+from splat_addon import formats
+from splat_addon.scene.looks.crops import add_crop
+
+from .test_export import SITE, export, load, saved, true_positions
+from .test_sequences import import_frames, write_frames
+
+INSTANCERS = {
+    "alone": lambda scan: scan,
+    "collection": node_trees.instance_collection,
+    "as_instance": lambda scan: node_trees.scatter(scan, True),
+    "as_geometry": lambda scan: node_trees.scatter(scan, False),
+}
+HALF = np.array([[1, 0, 0, 1], [0, 3, 0, 0], [0, 0, 3, 0], [0, 0, 0, 1]])
+"""A box that keeps x > 0."""
+
+
+def dress(scan):
+    scan.scale, scan.splats.exposure = (-0.6, 0.6, 0.6), 0.5
+    scan.splats.effects.wave.enabled = True
+    bpy.context.view_layer.update()
+    add_crop([scan], HALF)
+    return scan
+
+
+def shoot_instead(scene, path):
+    """The picture of a file, in place of all scans."""
+    hidden = [obj for obj in scene.objects if obj.type != "CAMERA"]
+    for obj in hidden:
+        obj.hide_render = True
+    scan = load(path)
+    picture = stills.shoot(scene)
+    bpy.data.objects.remove(scan)
+    for obj in hidden:
+        obj.hide_render = False
+    return picture
+
+
+@pytest.mark.parametrize("how", ["alone", "collection"])
+def test_a_cropped_sequence_with_an_effect_renders_as_it_exports(scene, tmp_path, how):
+    stills.stage(scene)
+    scene.frame_end, scene.render.fps = 3, 4
+    folder = write_frames(tmp_path / "in", [1, 2, 3], lambda n: random_cloud(100 + n, n, size=0.1))
+    INSTANCERS[how](dress(import_frames(folder)))
+    pictures = stills.shoot_frames(scene, tmp_path / "out")
+    assert psnr(*pictures[1:]) < 35
+    for frame in (1, 3):
+        scene.frame_set(frame)
+        path = export(tmp_path / "frame.ply", scans="VISIBLE")
+        assert psnr(shoot_instead(scene, path), pictures[frame - 1]) > 45
+
+
+@pytest.mark.parametrize("how", INSTANCERS)
+def test_a_mirrored_cropped_instance_stays_on_its_site(tmp_path, how):
+    scan = load(saved(tmp_path / "a.ply", replace(random_cloud(100), offset=SITE)))
+    INSTANCERS[how](dress(scan)).select_set(True)
+    places = true_positions(formats.read(export(tmp_path / "b.ply")))
+    assert abs(places - SITE).max() < 4
+
+
+@pytest.mark.parametrize("module", ["splat", "object"])
+def test_joining_keeps_true_coordinates(tmp_path, module):
+    for number in range(2):
+        offset = tuple(np.add(SITE, (3000 * number, 0, 0)))
+        scan = load(saved(tmp_path / "a.ply", replace(random_cloud(50, number), offset=offset)))
+    scan.scale.x = -1
+    bpy.ops.object.select_all(action="SELECT")
+    before = true_positions(formats.read(export(tmp_path / "b.ply")))
+    getattr(bpy.ops, module).join()
+    after = true_positions(formats.read(export(tmp_path / "b.ply", scans="VISIBLE")))
+    np.testing.assert_allclose(np.sort(after, axis=0), np.sort(before, axis=0), rtol=0, atol=1e-3)
+
+
+def test_a_limited_render_of_a_cropped_sequence_in_stereo(scene, tmp_path):
+    stills.stage(scene)
+    scene.frame_end, scene.render.use_multiview = 2, True
+    sheets = [stills.sheet(color, half=1.5, count=70) for color in np.eye(3)]
+    scan = import_frames(write_frames(tmp_path / "in", [0, 1, 2], sheets.__getitem__))
+    scan.rotation_euler = 0, 0, 0
+    dress(scan)
+    whole = stills.shoot_frames(scene, tmp_path / "whole")
+    scene.splats.detail.use_render, scene.splats.detail.render_budget = True, 2500
+    limited = stills.shoot_frames(scene, tmp_path / "limited")
+    assert len(limited) == 4
+    for pair in zip(whole, limited, strict=True):
+        assert 27 < psnr(*pair) < 70
+
+
+def test_tools_leave_a_hidden_scan_alone(add):
+    scan = bpy.context.view_layer.objects.active = add()
+    assert bpy.ops.splat.select_by_opacity.poll()
+    scan.hide_viewport = True
+    assert not bpy.ops.splat.select_by_opacity.poll()
+    assert not bpy.ops.splat.remove_floaters.poll()
+
+
+@pytest.mark.parametrize(("height", "cause"), [(0, "scale of 0"), (3, "a driver holds")])
+def test_a_stretched_scan_that_cannot_follow_is_named(add, height, cause):
+    scan = bpy.context.view_layer.objects.active = add()
+    scan.driver_add("scale", 2).driver.expression = str(height)
+    scan.driver_add("location", 0).driver.expression = "1"
+    bpy.context.view_layer.update()
+    ends = [{"name": "", "location": (x, 0, 0)} for x in (0, 1)]
+    with pytest.raises(RuntimeError, match=cause):
+        bpy.ops.splat.set_size(points=ends, length=2)
+    assert scan.scale[:] == pytest.approx((1, 1, height))

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..cloud import SH_C0, Cloud, Floats
-from ..cloud.ellipsoids import COLUMNS, ROWS, shapes
-from ..cloud.quaternions import to_matrices
+from ..cloud.ellipsoids import shapes
 from ..cloud.rows import take, window
+from ..cloud.threads import in_parallel, slabs
 from .camera import Camera
 from .chain import chain_code
 from .constants import frame_rows
@@ -69,17 +69,26 @@ def _bake_slab(
         return images[name].read().reshape(-1, 4)[: len(part)]
 
     tints = run(-1)
-    columns = np.stack([read(f"{which}_axes") for which in ("first", "second", "third")], axis=2)
-    if part.sh_degree:
-        slopes = [(run(channel) - tints)[:, :3] / COLOR_STEP for channel in range(3)]
-        part.sh[:, 1:] = part.sh[:, 1:] @ np.stack(slopes, axis=1)
-    part.sh[:, 0] = (tints[:, :3] - 0.5) / SH_C0
-    part.opacities[:] = tints[:, 3].clip(0, 1)
-    part.positions[:] = columns[:, 3]
+    places, variances, covariances = map(read, ("places", "variances", "covariances"))
+    brightened = [run(channel) for channel in range(3)] if part.sh_degree else []
 
-    # Splats whose shapes stay keep their own scales and rotations.
-    axes, before = columns[:, :3], to_matrices(part.rotations) * part.scales[:, None]
-    changed = ~(abs(axes - before).max(axis=1) <= 1e-4 * part.scales).all(axis=1)
-    covariances = (axes[changed] @ axes[changed].mT)[:, ROWS, COLUMNS]
-    with np.errstate(all="ignore"):
-        part.scales[changed], part.rotations[changed] = shapes(covariances.T.copy())
+    def fill(rows: slice) -> None:
+        into = window(part, rows)
+        if brightened:
+            _mix_harmonics(into, [(each[rows] - tints[rows]) / COLOR_STEP for each in brightened])
+        into.sh[:, 0] = (tints[rows, :3] - 0.5) / SH_C0
+        into.opacities[:] = tints[rows, 3].clip(0, 1)
+        into.positions[:] = places[rows, :3]
+        # Splats whose shapes stay keep their own scales and rotations.
+        changed = np.flatnonzero(places[rows, 3])
+        entries = np.vstack([each[rows][changed, :3].T for each in (variances, covariances)])
+        into.scales[changed], into.rotations[changed] = shapes(np.ascontiguousarray(entries))
+
+    in_parallel(fill, slabs(len(part)))
+
+
+def _mix_harmonics(cloud: Cloud, slopes: list[Floats]) -> None:
+    """`slopes` has, for each channel, how each splat's colour changes with it."""
+    mixing = np.stack([each[:, :3] for each in slopes], axis=1)
+    if not abs(mixing - np.eye(3, dtype=np.float32)).max() < 1e-4:
+        cloud.sh[:, 1:] = cloud.sh[:, 1:] @ mixing

@@ -4,9 +4,10 @@
 #include "staged.lib.glsl"
 
 #pragma write rgba32f tints
-#pragma write rgba32f first_axes
-#pragma write rgba32f second_axes
-#pragma write rgba32f third_axes
+// The position, and 1 if the shape has changed. Then the covariance: xx, yy, zz; xy, xz, yz.
+#pragma write rgba32f places
+#pragma write rgba32f variances
+#pragma write rgba32f covariances
 // The picture's width, the splats in all slabs, and a channel to brighten first, or -1.
 #pragma uniform ivec4 u_bake
 
@@ -30,7 +31,12 @@ void main()
   Splat splat = Splat(stored.position, axes, color, stored.opacity);
   splat = run_functions(splat, at, SPACE_OBJECT);
   tints_store(pixel, vec4(splat.color, splat.opacity));
-  first_axes_store(pixel, vec4(splat.axes[0], splat.position.x));
-  second_axes_store(pixel, vec4(splat.axes[1], splat.position.y));
-  third_axes_store(pixel, vec4(splat.axes[2], splat.position.z));
+  float change = 0.0;
+  for (int i = 0; i < 3; i++) {
+    change += max(length(splat.axes[i] - axes[i]) - 1e-4 * length(axes[i]), 0.0);
+  }
+  mat3 c = as_gaussian(splat).covariance;
+  places_store(pixel, vec4(splat.position, change == 0.0 ? 0.0 : 1.0));
+  variances_store(pixel, vec4(c[0].x, c[1].y, c[2].z, 0.0));
+  covariances_store(pixel, vec4(c[0].y, c[0].z, c[1].z, 0.0));
 }

@@ -5,10 +5,12 @@ own name, and `run(args)`, which may return an exit status.
 """
 
 import argparse
+import re
+import signal
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ..errors import SplatError
 from . import align, bench, convert, demo, doctor, info, render
@@ -19,6 +21,11 @@ type Subparsers = argparse._SubParsersAction[argparse.ArgumentParser]
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Before Python 3.14, argparse takes -1e-05 for an option. Programs print numbers so.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         raise SplatError(f"{message} (see `{self.prog} --help`)")
 
@@ -32,11 +39,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in COMMANDS:
         command.add_parser(subparsers)
     commands = {command.__name__.rpartition(".")[2]: command for command in COMMANDS}
+    # A job that is stopped then clears away its half-written file, as it does after Ctrl+C.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         args = parser.parse_args(argv)
         return commands[args.command].run(args) or 0
     except SplatError as error:
         print("splat:", *str(error).splitlines(), file=sys.stderr)
         return 1
+    except MemoryError:
+        print("splat: There is not enough memory for it.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        signal.signal(signal.SIGTERM, before)

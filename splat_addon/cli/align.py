@@ -18,7 +18,7 @@ from ..cloud.rows import joined
 from ..cloud.seam import blended, matching_grade
 from ..cloud.transform import transformed
 from ..errors import PoorFitError, SplatError
-from . import options
+from . import numbers
 
 if TYPE_CHECKING:
     from . import Subparsers
@@ -34,7 +34,7 @@ def add_parser(subparsers: "Subparsers") -> None:
     start.add_argument("--refine", action="store_true", help="start from where it is")
     start.add_argument(
         "--pair",
-        type=options.number,
+        type=numbers.number,
         nargs=6,
         action="append",
         metavar=("X", "Y", "Z") * 2,
@@ -58,7 +58,8 @@ def run(args: argparse.Namespace) -> None:
         fit = align(Survey(moving, name=args.moving), reference, start, args.lock_scale)
     except PoorFitError as error:
         raise PoorFitError(f"{args.moving} was not aligned to {args.fixed}. {error}") from error
-    notices = [*moving.notices, *fixed.notices]
+    scans = (args.moving, moving), (args.fixed, fixed)
+    notices = [f"{path}: {notice}" for path, cloud in scans for notice in cloud.notices]
     matrix = _shift(fixed) @ fit.matrix @ np.linalg.inv(_shift(moving))
     if args.output:
         parts = [
@@ -72,7 +73,9 @@ def run(args: argparse.Namespace) -> None:
             # Two skies would hide each other.
             skies = [fixed_sky] if fixed_sky else parts[1:]
             parts = [*map(without_transparent, blended([fixed, parts[0]])), *skies]
-        notices += formats.write(args.output, joined(parts))
+        whole = joined([replace(cloud, notices=()) for cloud in parts])
+        losses = formats.write(args.output, whole)
+        notices += [f"{args.output}: {loss}" for loss in (*whole.notices, *losses)]
     _report(replace(fit, matrix=matrix), notices, args.json)
 
 

@@ -14,7 +14,7 @@ from ..bench.timing import Method
 from ..cloud import Cloud
 from ..errors import SplatError
 from ..render.devices.choose import open_device
-from . import options
+from . import numbers, options
 from .streams import chatter_to_stderr
 
 if TYPE_CHECKING:
@@ -35,23 +35,23 @@ def add_parser(subparsers: "Subparsers") -> None:
         "--parts", nargs="+", choices=PARTS, default=["frame"], help="what to time (default: frame)"
     )
     parser.add_argument(
-        "--copies", type=options.pair, metavar="CxR", help="draw a grid of real copies of the scan"
+        "--copies", type=numbers.pair, metavar="CxR", help="draw a grid of real copies of the scan"
     )
-    parser.add_argument("--spacing", type=options.positive, default=1.2, help="of the copies")
-    parser.add_argument("--frames", type=options.count, default=Method.frames, help="in each run")
-    parser.add_argument("--runs", type=options.count, default=Method.runs, help="after a warm-up")
-    parser.add_argument("--keys", type=options.count, default=10_000_000, help="for the sort part")
+    parser.add_argument("--spacing", type=numbers.positive, default=1.2, help="of the copies")
+    parser.add_argument("--frames", type=numbers.count, default=Method.frames, help="in each run")
+    parser.add_argument("--runs", type=numbers.count, default=Method.runs, help="after a warm-up")
+    parser.add_argument("--keys", type=numbers.count, default=10_000_000, help="for the sort part")
     parser.add_argument(
-        "--total", type=options.count, default=200_000_000, help="splats, for the detail part"
+        "--total", type=numbers.count, default=200_000_000, help="splats, for the detail part"
     )
     parser.add_argument(
-        "--budget", type=options.count, default=20_000_000, help="of those, in each frame"
+        "--budget", type=numbers.count, default=20_000_000, help="of those, in each frame"
     )
-    parser.add_argument("--pairs", type=options.count, default=10, help="for the align part")
+    parser.add_argument("--pairs", type=numbers.count, default=10, help="for the align part")
     parser.add_argument(
         "--counts",
         nargs="+",
-        type=options.count,
+        type=numbers.count,
         metavar="N",
         help=f"numbers of splats for the parts {', '.join(FILE_PARTS)} (default: the scan's)",
     )

@@ -18,7 +18,7 @@ from ..cloud.reduce import reduced
 from ..cloud.rows import cut_to_degree, joined, take
 from ..cloud.transform import relocated
 from ..errors import SplatError
-from . import edits, options, reading
+from . import edits, numbers, reading
 
 if TYPE_CHECKING:
     from . import Subparsers
@@ -47,7 +47,7 @@ def add_parser(subparsers: "Subparsers") -> None:
     _add_placing_options(parser)
     group = parser.add_argument_group("size")
     group.add_argument("--remove-floaters", action="store_true", help="drop small, lone clumps")
-    group.add_argument("--count", type=options.count, help="merge splats until so many are left")
+    group.add_argument("--count", type=numbers.count, help="merge splats until so many are left")
     group.add_argument(
         "--sh-degree", type=int, choices=range(4), default=3, help="drop the harmonics above it"
     )
@@ -57,12 +57,12 @@ def _add_placing_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "placing", "In this order, and in the axes of a PLY: x right, y down, z forward."
     )
-    number, xyz = options.number, ("X", "Y", "Z")
+    number, xyz = numbers.number, ("X", "Y", "Z")
     group.add_argument("--floor", action="store_true", help="stand it on its floor, at y = 0")
     group.add_argument(
         "--matrix", type=number, nargs=16, metavar="N", help="a 4×4 matrix, row by row"
     )
-    group.add_argument("--scale", type=options.positive, default=1.0, metavar="FACTOR")
+    group.add_argument("--scale", type=numbers.positive, default=1.0, metavar="FACTOR")
     group.add_argument(
         "--rotate",
         type=number,

@@ -12,7 +12,7 @@ from ..cloud.crop import Crop, cropped
 from ..cloud.grade import LIMITS, NEUTRAL, Grade, graded
 from ..errors import SplatError
 from ..render.effects.parameters import Parameter
-from .options import number
+from .numbers import number, share
 from .values import read_values
 
 GRADE = [Parameter(name, value, "", *LIMITS[name]) for name, value in asdict(NEUTRAL).items()]
@@ -28,7 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--cut", help="cut away what is inside this shape", **shape)
     group.add_argument(
         "--soft-edge",
-        type=number,
+        type=share,
         default=0.0,
         metavar="SHARE",
         help="how far in from a shape's side splats fade; 1 reaches its middle (default: 0)",
@@ -44,8 +44,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def editor(args: argparse.Namespace) -> Callable[[Cloud], Cloud]:
     """Checks the options at once. The function gives back its own cloud if there are none."""
-    if not 0 <= args.soft_edge <= 1:
-        raise SplatError("--soft-edge is from 0 to 1.")
     shapes = [(_matrix(numbers), len(numbers) == 4, True) for numbers in args.keep or ()]
     shapes += [(_matrix(numbers), len(numbers) == 4, False) for numbers in args.cut or ()]
     ramps = read_values("--grade", GRADE, args.grade)

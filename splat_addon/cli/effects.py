@@ -16,7 +16,7 @@ from ..render.devices import Device
 from ..render.effects import uses
 from ..render.effects.library import COUNT, EFFECTS, GENERATORS, VIEWS, Effect
 from ..render.shot import Shot
-from .options import number
+from .numbers import number
 from .values import read_values
 
 SCANS = "scans"

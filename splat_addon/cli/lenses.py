@@ -11,7 +11,7 @@ from ..errors import SplatError
 from ..render import Camera, stereo_pair
 from ..render.camera import PANORAMAS
 from ..render.shot import Shot
-from . import options
+from . import numbers
 
 SIZES = {None: Shot.size, "equirectangular": (4096, 2048)}
 FISHEYE_SIZE = (2048, 2048)
@@ -29,13 +29,13 @@ def add_lens_options(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--fov",
-        type=options.positive,
+        type=numbers.positive,
         metavar="DEGREES",
         help="of a panorama (default: 360, or 180 for a fisheye)",
     )
     group.add_argument(
         "--stereo",
-        type=options.positive,
+        type=numbers.positive,
         metavar="DISTANCE",
         help="draw two eyes this far apart, each of the given size",
     )
@@ -43,11 +43,11 @@ def add_lens_options(parser: argparse.ArgumentParser) -> None:
         "--layout", choices=LAYOUTS, default="side-by-side", help="of the eyes, left one first"
     )
     group.add_argument(
-        "--fstop", type=options.positive, help="for depth of field (default: all is sharp)"
+        "--fstop", type=numbers.positive, help="for depth of field (default: all is sharp)"
     )
     group.add_argument(
         "--focus",
-        type=options.positive,
+        type=numbers.positive,
         metavar="DISTANCE",
         help="what is sharp, and where the eyes converge (default: the target)",
     )

@@ -1,7 +1,6 @@
 """The options that `splat render` and `splat bench` share: the camera, and how to draw."""
 
 import argparse
-import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..render import Settings
 from ..render.devices.choose import DEVICES
 from ..render.settings import ORDERS, PROJECTIONS
 from ..render.shot import Shot, framing_arm
+from .numbers import not_negative, number, pair, positive, share
 
 
 def add_camera_options(parser: argparse.ArgumentParser) -> None:
@@ -86,44 +86,6 @@ def shot_from(args: argparse.Namespace, positions: NDArray[Any], inside: bool = 
     shot = Shot(eye, target, args.up, args.lens, args.size, near)
     shot.camera()  # raises now if there is no such camera
     return shot
-
-
-def number(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ValueError
-    return value
-
-
-def positive(text: str) -> float:
-    if (value := number(text)) <= 0:
-        raise argparse.ArgumentTypeError(f"{text} is not above 0")
-    return value
-
-
-def not_negative(text: str) -> float:
-    if (value := number(text)) < 0:
-        raise argparse.ArgumentTypeError(f"{text} is below 0")
-    return value
-
-
-def share(text: str) -> float:
-    if not 0 <= (value := number(text)) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not from 0 to 1")
-    return value
-
-
-def count(text: str) -> int:
-    if (value := int(text)) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not above 0")
-    return value
-
-
-def pair(text: str) -> tuple[int, int]:
-    try:
-        first, second = map(count, text.lower().split("x"))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text} is not two whole numbers, as in 4x3") from None
-    return first, second
 
 
 _NUMBERS = {

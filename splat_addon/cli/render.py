@@ -17,7 +17,7 @@ from ..cloud.tree import build_tree
 from ..render import Collection, Instance, Look, Renderer, SplatData
 from ..render.detail import Cutter, plant
 from ..render.devices.choose import open_device
-from . import edits, effects, lenses, options
+from . import edits, effects, lenses, numbers, options, reading
 from .pictures import check_output, save_picture
 
 if TYPE_CHECKING:
@@ -35,14 +35,14 @@ def add_parser(subparsers: "Subparsers") -> None:
     )
     parser.add_argument(
         "--turntable",
-        type=options.count,
+        type=numbers.count,
         metavar="FRAMES",
         help="go once round the target; frame numbers replace the # in OUT, or end its name",
     )
-    parser.add_argument("--level", type=int, default=0, help="of streamed SOGs (default: 0)")
+    reading.add_options(parser)
     parser.add_argument(
         "--budget",
-        type=options.count,
+        type=numbers.count,
         metavar="SPLATS",
         help="merge what is smallest in the picture, down to this many (default: draw all)",
     )
@@ -54,7 +54,7 @@ def add_parser(subparsers: "Subparsers") -> None:
     behind = parser.add_mutually_exclusive_group()
     behind.add_argument(
         "--background",
-        type=options.number,
+        type=numbers.share,
         nargs=3,
         default=(0, 0, 0),
         metavar=("R", "G", "B"),
@@ -73,14 +73,15 @@ def run(args: argparse.Namespace) -> None:
     lenses.check_lens(args)
     edited, looks = edits.editor(args), effects.Effects(args)
     scans = [
-        (edited(x), sky and edited(sky)) for x, sky in (_read(p, args.level) for p in args.files)
+        (edited(scan), sky and edited(sky))
+        for scan, sky in (_read(path, args) for path in args.files)
     ]
     positions = np.concatenate([scan.positions + np.array(scan.offset) for scan, _ in scans])
     edits.check_left(len(positions))
     shot = options.shot_from(args, positions, inside=bool(args.panorama))
 
     device = open_device(args.device)
-    clouds = {SplatData(device, x): x for pair in scans for x in pair if x}
+    clouds = {SplatData(device, cloud): cloud for pair in scans for cloud in pair if cloud}
     pairs = [(data, _instance(cloud, args.antialiased)) for data, cloud in clouds.items()]
     collection = Collection(looks.dress(device, pairs, positions, shot))
     cutter, budget = Cutter(device), args.budget or collection.count
@@ -108,10 +109,10 @@ def run(args: argparse.Namespace) -> None:
         print(renderer.notice, file=sys.stderr)
 
 
-def _read(path: str, level: int) -> tuple[Cloud, Cloud | None]:
-    cloud, sky = formats.read_with_environment(path, level)
+def _read(path: str, args: argparse.Namespace) -> tuple[Cloud, Cloud | None]:
+    cloud, sky = formats.read_with_environment(path, args.level, axes=args.axes)
     for notice in cloud.notices:
-        print(f"{path}: {notice}", file=sys.stderr)
+        print(f"splat: {path}: {notice}", file=sys.stderr)
     return cloud, sky
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import SplatError
 from ..render.effects.parameters import Parameter, Value
-from .options import number
+from .numbers import number
 
 
 @dataclass(frozen=True)

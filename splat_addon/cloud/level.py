@@ -1,5 +1,6 @@
 """Finds a scan's floor, and the matrices that stand a scan up and give it its real size."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -42,8 +43,9 @@ class Patches(NamedTuple):
 
 
 def levelled(cloud: Cloud) -> Cloud:
-    """A copy that stands on its floor, at y = 0."""
-    return transformed(cloud, standing(floors(cloud)[0], PLY_UP))
+    """A copy that stands on its floor, at y = 0. An offset keeps its place on the map."""
+    x, _, z = cloud.offset
+    return replace(transformed(cloud, standing(floors(cloud)[0], PLY_UP)), offset=(x, 0.0, z))
 
 
 def floors(cloud: Cloud, up: ArrayLike = PLY_UP) -> list[Plane]:

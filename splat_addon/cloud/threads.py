@@ -2,10 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
-from contextvars import copy_context
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from functools import cache
 
 import numpy as np
@@ -18,9 +18,21 @@ SLAB_ROWS = 16_384
 # With more, the threads only queue for the GIL and for memory.
 MAX_THREADS = 12
 
+_most_threads = ContextVar("most_threads", default=MAX_THREADS)
+
 
 def thread_count() -> int:
-    return min(os.process_cpu_count() or 1, MAX_THREADS)
+    return min(os.process_cpu_count() or 1, _most_threads.get())
+
+
+@contextmanager
+def at_most_threads(count: int) -> Iterator[None]:
+    """For the work inside. Each thread takes memory of its own, and the allocator keeps it."""
+    token = _most_threads.set(min(count, _most_threads.get()))
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
 
 
 def slabs(count: int, rows: int = SLAB_ROWS) -> list[slice]:

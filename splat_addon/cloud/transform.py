@@ -9,12 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from .cloud import FAR_FROM_ORIGIN, Cloud
 from .harmonics import basis
 from .quaternions import Array, from_matrices, to_matrices
-from .rows import joined, window
+from .rows import joined, sample, window
+from .select import sizes
 from .threads import in_parallel, slabs
 
 FIT_DIRECTIONS = 2048
 NORMAL = ("nx", "ny", "nz")
 MAX_SWEEPS = 12
+COARSEST_STEP = 0.02
+"""Of positions, as a share of a typical splat's length."""
 
 
 def transformed(cloud: Cloud, matrix: ArrayLike) -> Cloud:
@@ -40,10 +43,19 @@ def relocated(cloud: Cloud, matrix: ArrayLike) -> Cloud:
     affine = np.array(matrix, float)
     affine[:3, 3] += affine[:3, :3] @ cloud.offset
     x = y = z = 0.0
-    if any(cloud.offset) and np.abs(affine[:3, 3]).max() > FAR_FROM_ORIGIN:
+    if _needs_offset(cloud, affine):
         x, y, z = affine[:3, 3].round().tolist()
         affine[:3, 3] -= x, y, z
     return replace(transformed(cloud, affine), offset=(x, y, z))
+
+
+def _needs_offset(cloud: Cloud, affine: Array) -> bool:
+    """A scan with none gets one only where floats are too coarse, since some formats hold none."""
+    away = np.abs(affine[:3, 3]).max()
+    if away <= FAR_FROM_ORIGIN or not len(cloud):
+        return False
+    splat = np.median(sizes(sample(cloud))) * np.linalg.norm(affine[:3, :3], 2)
+    return any(cloud.offset) or bool(away * np.finfo(np.float32).eps > COARSEST_STEP * splat)
 
 
 def reshape(cloud: Cloud, linear: Array) -> None:

@@ -27,7 +27,8 @@ def fitted(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud, list[str]]:
 
     in_parallel(check, slabs(len(cloud)))
     if not sound.any():
-        raise SplatFileError("There are no splats to write.")
+        cause = f": all are broken, with {BROKEN}" if len(cloud) else ""
+        raise SplatFileError(f"There are no splats to write{cause}.")
     if broken := len(cloud) - np.count_nonzero(sound):
         losses.append(f"Left out {broken:,} of {len(cloud):,} splats as broken, with {BROKEN}.")
         cloud = take(cloud, np.flatnonzero(sound))

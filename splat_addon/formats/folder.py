@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -14,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from ..errors import SplatFileError
 from .limits import MAX_INDEX_BYTES, MAX_UNPACKED_BYTES, check_unpacked
 
+ZIP_MAGIC = b"PK\3\4"
 ZIP_ERRORS = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)
 
 
@@ -39,6 +41,14 @@ class Member:
         if outside or not name.isprintable() or self._links_out(name):
             raise SplatFileError(f"It refers to {reference!r}, which is outside the scan's folder.")
         return replace(self, name=name)
+
+    def unbundled(self, name: str) -> Self:
+        """The file of that name within this one if this is a zip, and otherwise this one."""
+        with self.open() as file:
+            if file.read(len(ZIP_MAGIC)) != ZIP_MAGIC:
+                return self
+        with self._blamed():
+            return replace(self, root=Archive(BytesIO(self.read())), name=name)
 
     def _links_out(self, name: str) -> bool:
         root = self.root

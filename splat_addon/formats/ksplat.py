@@ -109,7 +109,10 @@ def _matches(probe: Probe) -> bool:
 
 
 def _read(path: Path, options: ReadOptions) -> Cloud:
-    sections = _sections(Extent.of(path))
+    sections = _sections(data := Extent.of(path))
+    # Early writers noted the degree elsewhere, and their records would be read askew.
+    if sections and sections[-1].end != data.size:
+        raise SplatFileError("It holds more data than its sections declare. Export it again.")
     runs = [(section.decode, range(section.count)) for section in sections]
     sh_degree = max((section.sh_degree for section in sections if section.count), default=0)
     return decode(runs, sh_degree, False, options.axes or PLY)

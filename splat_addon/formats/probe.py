@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import SplatFileError
-from .folder import ZIP_ERRORS, Archive, Member
+from .folder import ZIP_ERRORS, ZIP_MAGIC, Archive, Member
 
 HEAD_BYTES = 4096
 
@@ -39,7 +39,7 @@ class Probe:
 
     @property
     def begins_as_zip(self) -> bool:
-        return self.head.startswith((b"PK\3\4", b"PK\5\6"))
+        return self.head.startswith((ZIP_MAGIC, b"PK\5\6"))
 
     @cached_property
     def json(self) -> dict[str, Any]:

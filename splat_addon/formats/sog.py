@@ -48,7 +48,8 @@ class Sog:
                 )
             old = self.version == 1
             self.count = whole_number(meta["means"]["shape"][0] if old else meta["count"])
-            self.model = meta.get("model")
+            # An earlier edition of the specification has a flag in place of the model.
+            self.model = meta.get("model") or ("antialiased" if meta.get("antialias") else None)
             self.images = {
                 role: member.beside(meta[key]["files"][index])
                 for key, roles in IMAGES.items()

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
 from ..cloud.progress import part, shares
-from ..cloud.rows import sample, window
-from ..cloud.threads import in_parallel, slabs
+from ..cloud.rows import planes, sample, window
+from ..cloud.threads import at_most_threads, in_parallel, slabs
 from .codebook import fit_codebook
 from .encoding import is_flat, log_scales, morton_codes, quantized
 from .importance import Importance
@@ -27,10 +27,18 @@ from .sog_rotations import RotationCoder
 
 # The logarithm of a disc's thickness, below that of the smallest radius in the scan.
 DISC_LOG_THICKNESS = -7
+# Keeps the threads' own memory a small part of the whole.
+CLOUD_BYTES_PER_THREAD = 20 << 20
 
 
 def write(path: Path, cloud: Cloud) -> list[str]:
     check_count(len(cloud), MAX_SOG_SPLATS)
+    size = sum(plane.nbytes for plane in planes(cloud))
+    with at_most_threads(max(size // CLOUD_BYTES_PER_THREAD, 2)):
+        return _write(path, cloud)
+
+
+def _write(path: Path, cloud: Cloud) -> list[str]:
     meta = _meta(cloud)
     early, late = (0.1, 0.9) if cloud.sh_degree else (0.5, 0.5)
     with part(0, early):

@@ -65,7 +65,7 @@ class StreamedSog:
 
     def _opened(self, member: Member) -> Sog:
         """The index's own word on the model overrides that of its SOGs."""
-        sog = Sog(member)
+        sog = Sog(member.unbundled("meta.json"))
         sog.model = self._model or sog.model
         return sog
 

@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -41,6 +42,25 @@ def test_placing_goes_matrix_scale_rotate_translate():
     assert_same_splats(cloud, transformed(A, matrix))
 
 
+def test_numbers_as_programs_print_them():
+    moved = converted("a.ply out.ply --translate -1e-01 -.5 -2.").positions - A.positions
+    np.testing.assert_allclose(moved, np.tile([-0.1, -0.5, -2], (200, 1)), atol=1e-6)
+
+
+def test_a_scan_that_is_put_on_the_map_keeps_its_detail():
+    cloud = converted("a.ply out.ply --translate 500000 0 4000000")
+    placed = cloud.positions + np.subtract(cloud.offset, (5e5, 0, 4e6))
+    np.testing.assert_allclose(placed, A.positions, atol=1e-6)
+
+
+def test_a_stopped_job_leaves_nothing_behind(monkeypatch):
+    before = {file: file.read_bytes() for file in Path().iterdir()}
+    monkeypatch.setattr(formats, "fitted", lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit, match="143"):
+        main(["convert", "a.ply", "b.ply"])
+    assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
 def test_axes():
     upright = A.positions[:, [0, 2, 1]] * [1, -1, 1]
     np.testing.assert_allclose(converted("a.ply out.ply --axes RFU").positions, upright)
@@ -58,10 +78,11 @@ def test_floor_and_floaters():
     floor = random_cloud(5000, sh_degree=0)
     floor.positions[:, 1], floor.scales[:], floor.rotations[:] = 3, (0.03, 1e-3, 0.03), (1, 0, 0, 0)
     floor.positions[0, 1] = 2
-    formats.write("floor.ply", floor)
+    formats.write("floor.ply", replace(floor, offset=(5e5, -300, 4e6)))
     cloud = converted("floor.ply out.ply --floor --remove-floaters")
     assert len(cloud) == 4999
-    assert abs(cloud.positions[:, 1]).max() < 0.01
+    assert abs(cloud.positions[:, 1] + cloud.offset[1]).max() < 0.01
+    assert cloud.offset[::2] == pytest.approx((5e5, 4e6), abs=1)
 
 
 def test_environment_comes_along():
@@ -97,6 +118,8 @@ def test_json_without_blender(request):
         ("a.ply b.ply --axes up", "names no axes"),
         ("a.ply b.ply --keep 9 9 9 1", "leave no splats"),
         ("a.ply b.ply --matrix" + " 1" * 16, "last row"),
+        ("a.ply b.ply --scale 1e308", "invalid"),
+        ("a.ply b.ply --scale 1e30 --matrix 1e30 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1", "are broken"),
         ("a.ply b.ply --count 0", "above 0"),
     ],
 )

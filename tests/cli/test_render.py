@@ -95,7 +95,15 @@ def test_the_eyes_converge_on_the_target(splat, layout, axis):
         assert psnr(picture, render(SCANS, eye)) > 38  # colours are those seen from the head
 
 
+def test_files_in_other_axes(splat):
+    for name, cloud in zip(("a.ply", "b.ply"), CLOUDS, strict=True):
+        formats.write(name, cloud, "RFU")
+    assert splat(f"-o out.png {VIEW} --axes RFU") == 0
+    assert psnr(load("out.png"), expected()) > EIGHT_BITS
+
+
 def test_a_background_and_transparency(splat):
+    assert splat(f"-o blue.png {VIEW} --background 0 128 255") == 1
     splat(f"-o blue.png {VIEW} --background 0 0.5 1")
     splat(f"-o clear.png {VIEW} --transparent")
     over = expected()[..., :3] + (1 - expected()[..., 3:]) * (0, 0.5, 1)

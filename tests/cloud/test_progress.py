@@ -1,9 +1,12 @@
 """Progress and cancelling, also across threads."""
 
+import threading
+import time
+
 import pytest
 
 from splat_addon.cloud.progress import Cancelled, Watcher, advance, part, shares, watched
-from splat_addon.cloud.threads import in_parallel
+from splat_addon.cloud.threads import at_most_threads, in_parallel
 
 
 def test_parts_nest_and_progress_never_falls():
@@ -46,3 +49,9 @@ def test_cancelling_reaches_into_the_threads():
         in_parallel(work, range(50))
     assert not finished
     assert in_parallel(abs, [-1]) == [1]
+
+
+def test_threads_can_be_limited():
+    with at_most_threads(1), at_most_threads(5):
+        names = in_parallel(lambda _: time.sleep(0.001) or threading.get_ident(), range(20))
+    assert set(names) == {threading.get_ident()}

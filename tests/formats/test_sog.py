@@ -173,6 +173,19 @@ def test_streamed_levels_and_environment(tmp_path):
     assert formats.read_environment(folder / "env") is None
 
 
+def test_streamed_parts_may_be_bundles(tmp_path):
+    save_folder(tmp_path, streamed_files(environment="sky.sog"))
+    save_zip(tmp_path / "sky.sog", sog_files(part(5)))
+    assert_close(formats.read_environment(tmp_path), part(5))
+
+
+def test_the_earlier_antialiasing_flag(tmp_path):
+    files = sog_files(CLOUD)
+    for flag in (False, True):
+        files["meta.json"]["antialias"] = flag
+        assert formats.read(save_folder(tmp_path, files)).antialiased == flag
+
+
 def test_streamed_model_overrides_the_chunks(tmp_path):
     save_folder(tmp_path, streamed_files(model="antialiased", environment=None))
     assert formats.read(tmp_path).antialiased

@@ -52,4 +52,5 @@ def test_damaged_ksplats(save):
     content = ksplat_bytes([CLOUD], 1)
     assert "cut off" in refusal(save(content[:-1], "scan.ksplat"))
     assert "cut off" in refusal(save(content[:4] + b"\xff" * 4 + content[8:], "scan.ksplat"))
+    assert "more data" in refusal(save(content + bytes(18), "scan.ksplat"))
     assert "compression 3" in refusal(save(content[:20] + b"\3" + content[21:], "scan.ksplat"))

@@ -9,7 +9,7 @@ from typing import Any
 from pxr import Sdf, Tf, Usd
 
 from ...errors import SplatFileError
-from ..folder import ZIP_ERRORS, Archive, Member
+from ..folder import ZIP_ERRORS, ZIP_MAGIC, Archive, Member
 from ..limits import check_unpacked
 from .child import SUFFIXES
 
@@ -51,7 +51,7 @@ class Layers:
             head = source.read(8).removeprefix(codecs.BOM_UTF8)
             target.write(head)
             shutil.copyfileobj(source, target, 1 << 20)
-        if head.startswith(b"PK\3\4") and not packaged:
+        if head.startswith(ZIP_MAGIC) and not packaged:
             self._copies[member] = self._copy(_first_in_package(member, copy), packaged=True)
         else:
             self._pending.append((member, self._copies[member]))

@@ -33,13 +33,13 @@ from .scene import cache, changes, edit_mode, settings
 from .scene.files import sequences, sources
 from .scene.final import lifecycle
 from .scene.looks import attached, crops, highlights, scripts
-from .scene.tools import mending, selection
+from .scene.tools import mending, point_edits, selection
 from .scene.viewport import detail_notice, regions
 from .ui import file_panels, panels, render_panels, scan_panels, tools
 
 MODULES = (
     *(settings, changes, sources, sequences),
-    *(cache, mending, regions, detail_notice, lifecycle),
+    *(cache, mending, point_edits, regions, detail_notice, lifecycle),
     *(selection, markers, clicks),
     *(aim, level, floaters, select_splats, finishing, transform_nodes),
     *(align, seam),

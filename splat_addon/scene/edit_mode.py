@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from . import attributes, storage
 from .cache import source_key
-from .hooks import add_handler
+from .hooks import add_handler, modal_operators
 
 SELECTION = ".selection"
+WATCHED = 24
+"""So many of the selected splats are checked for edits."""
 
 
 class Seen(NamedTuple):
@@ -25,6 +27,9 @@ class Seen(NamedTuple):
     positions: int
     selection: int
     """Both are checksums."""
+    rows: list[int]
+    """Some of the selected splats and some of all."""
+    sample: bytes
 
 
 _seen: dict[int, Seen] = {}
@@ -44,21 +49,32 @@ def viewport_key(obj: Any) -> Hashable:
     revision, last = source_key(obj.original.data), _seen.pop(uid, None)
     if obj.original.mode != "EDIT":
         return revision
-    if last is None or last.revision != revision:
-        positions = crc32(attributes.read(obj.data, storage.POSITION).data)
-        now = Seen(revision, revision, positions, crc32(selected(obj.data).data))
-        if last and last.positions == positions and (last.selection != now.selection or _brushes()):
-            now = now._replace(key=last.key)
-        last = now
-    _seen[uid] = last
-    return last.key
+    _seen[uid] = last if last and last.revision == revision else _look(obj.data, revision, last)
+    return _seen[uid].key
+
+
+def _look(data: Any, revision: Hashable, last: Seen | None) -> Seen:
+    mask = selected(data)
+    positions, selection = crc32(attributes.read(data, storage.POSITION).data), crc32(mask.data)
+    rows = [*storage.spread(np.flatnonzero(mask), WATCHED), *storage.spread(range(len(mask)))]
+    now = Seen(revision, revision, positions, selection, rows, _sample(data, rows))
+    if (
+        last is None
+        or last.positions != positions
+        or (last.selection == selection and not _brushes())
+    ):
+        return now
+    # A node tool or a script can edit the selected splats and select others in one step.
+    return now._replace(key=last.key) if _sample(data, last.rows) == last.sample else now
+
+
+def _sample(data: Any, rows: list[int]) -> bytes:
+    return storage.sample(data, rows, len(rows)).tobytes()
 
 
 def _brushes() -> bool:
     """Circle Select reports a change at each step, even over what is selected already."""
-    windows = bpy.data.window_managers[0].windows
-    running = (operator for window in windows for operator in window.modal_operators)
-    return any(operator.bl_idname == "VIEW3D_OT_select_circle" for operator in running)
+    return any(operator.bl_idname == "VIEW3D_OT_select_circle" for operator in modal_operators())
 
 
 def _forget(*_: object) -> None:

@@ -14,6 +14,10 @@ def is_scan(obj: Any) -> bool:
     return obj is not None and obj.type == "POINTCLOUD" and storage.holds_splats(obj.data)
 
 
+def is_shared(data: Any) -> bool:
+    return bool(data.users - data.use_fake_user > 1)
+
+
 def selected_scans(context: Any) -> list[Any]:
     """The active one first."""
     scans = filter(is_scan, context.selected_objects)

@@ -1,7 +1,9 @@
 """Ways into Blender. Each registration step leaves its own undoing on an ExitStack."""
 
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import bpy
@@ -66,6 +68,15 @@ def updated_objects(depsgraph: Any) -> list[Any]:
     return [block for block in blocks if isinstance(block, bpy.types.Object)]
 
 
+def windows() -> list[Any]:
+    return [window for manager in bpy.data.window_managers for window in manager.windows]
+
+
+def modal_operators() -> list[Any]:
+    """Those that run in any window. Blender lists one that was unregistered as None."""
+    return [operator for window in windows() for operator in window.modal_operators if operator]
+
+
 def has_foreign_handlers(*lists: list[Any]) -> bool:
     """Whether any code but ours is in these lists of `bpy.app.handlers`."""
     package = __name__.removesuffix(".scene.hooks")
@@ -74,10 +85,18 @@ def has_foreign_handlers(*lists: list[Any]) -> bool:
 
 
 def redraw_viewports(*other_editors: str) -> None:
-    for window in bpy.data.window_managers[0].windows:
+    for window in windows():
         for area in window.screen.areas:
             if area.type in ("VIEW_3D", *other_editors):
                 area.tag_redraw()
+
+
+def warn(message: str) -> None:
+    """From a handler, which may not open a pop-up. A script has no window."""
+    if bpy.app.background:
+        print(f"Splats: {message}", file=sys.stderr)
+    else:
+        start_timer(partial(show_errors, [message]), 0)
 
 
 def show_errors(messages: list[str]) -> None:

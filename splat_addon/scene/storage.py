@@ -1,6 +1,7 @@
 """A Cloud as the attributes of a PointCloud, under Blender 5.3's own names."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from math import isqrt
@@ -19,6 +20,7 @@ from .attributes import count as count
 from .changes import changes
 
 type Fingerprint = tuple[int, ...]
+type Rows = Sequence[int] | NDArray[np.intp]
 
 POSITION = Field("position", "FLOAT_VECTOR")
 SCALE = Field("scale", "FLOAT_VECTOR")
@@ -82,6 +84,11 @@ def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> Non
     if is_muted:
         attributes.write(data, Field(extras.RADIUS, "FLOAT"), np.zeros(len(cloud), np.float32))
         attributes.write(data, Field(extras.MUTED, "BOOLEAN"), np.zeros(len(cloud), bool))
+    announce(data)
+
+
+def announce(data: bpy.types.PointCloud) -> None:
+    """After its splats have been written to."""
     data.update_tag()
     changes.touch(data)
 
@@ -131,11 +138,16 @@ def fingerprint_of(cloud: Cloud) -> Fingerprint:
     return (len(cloud), *in_parallel(checksum, _fields(cloud)))
 
 
-def sample(data: Geometry, rows: range) -> Floats:
-    """A few of these splats as stored, one to a row: the position, then all that turns with it."""
-    chosen = np.linspace(rows.start, rows.stop - 1, min(len(rows), SAMPLES), dtype=int).tolist()
-    columns = []
-    for field in (POSITION, SCALE, ROTATION, HARMONICS[0]):
+def spread(rows: Rows, most: int = SAMPLES) -> list[int]:
+    """A few of them, from the first to the last."""
+    places = np.linspace(0, len(rows) - 1, min(len(rows), most), dtype=int)
+    return [int(rows[place]) for place in places]
+
+
+def sample(data: Geometry, rows: Rows, most: int = SAMPLES) -> Floats:
+    """A few of these splats as stored, one to a row: the position, then shape and colour."""
+    chosen, columns = spread(rows, most), []
+    for field in SPLAT_FIELDS[:5]:
         columns.append(np.zeros((len(chosen), field.width), np.float32))
         if chosen and has(data, field):
             attribute: Any = data.attributes[field.name]

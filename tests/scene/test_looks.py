@@ -27,6 +27,7 @@ from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
 from splat_addon.scene.looks.generated import add_box
 from splat_addon.scene.looks.recipe import recipe_of
+from splat_addon.scene.tools.selection import select
 from splat_addon.scene.viewport import Display, Painter, Survey, Tools
 from splat_addon.scene.viewport.regions import regions
 
@@ -476,6 +477,32 @@ def test_an_edit_after_a_selection_is_drawn(add, see):
     scan.data.attributes["radiance:base"].data.foreach_set("vector", np.zeros(400, "f4"))
     scan.data.update_tag()
     assert see()[..., 3].max() == 0
+
+
+def test_an_edit_together_with_a_selection_is_drawn(add, see):
+    scan = add(100)
+    select_only(bpy.context, [scan])
+    bpy.ops.object.mode_set(mode="EDIT")
+    select(scan.data, np.arange(100) == 41)
+    see()
+    uploaded = see.survey.collection.pairs[0][0]
+    scan.data.attributes["radiance:base"].data[41].vector[3] = 0
+    select(scan.data, np.zeros(100, bool))
+    see()
+    assert see.survey.collection.pairs[0][0] is not uploaded
+
+
+def test_a_hidden_crop_outlives_clearing_the_scans_animation(add, see, scene):
+    scan = add(300)
+    shape = slab(scan)
+    shape.keyframe_insert("location", frame=1)
+    shape.location.x += 0.5
+    shape.keyframe_insert("location", frame=2)
+    shape.hide_viewport = True
+    scan.animation_data_clear()
+    see()
+    scene.frame_set(2)
+    assert psnr(see(), part(scan, -0.5, 0.5)) > SAME
 
 
 def test_the_manuals_examples(add, see):

@@ -1,13 +1,15 @@
-"""Blender's own Apply, Join and Set Origin leave the picture as it was."""
+"""Blender's own Apply, Join, Set Origin and Edit Mode move the splats with their points."""
 
 import bpy
 import numpy as np
 import pytest
 import reference
 
+from splat_addon.cloud.rows import window
 from splat_addon.render import Camera
 from splat_addon.scene import storage
 from splat_addon.scene.editing import select_only
+from splat_addon.scene.tools.selection import select
 
 CAMERA = Camera.look_at((5, 3, 4), (0, 0, 0), (0, 0, 1), 40, (48, 48))
 
@@ -131,3 +133,64 @@ def test_apply_under_a_constraint(placed):
     bpy.ops.object.transform_apply()
     limit.enabled = False
     assert reference.psnr(picture(), before) > 70
+
+
+EDITS = {
+    "rotate": {"value": 1.0, "orient_axis": "X"},
+    "resize": {"value": (2, 2, 2)},
+    "mirror": {"constraint_axis": (True, False, False)},
+    "translate": {"value": (0.3, 0, 0)},
+}
+
+
+@pytest.fixture
+def edit(placed):
+    """Transforms the first half of a scan's points, and returns the picture that should give."""
+
+    def edit(name, flat=False, **options):
+        obj = placed(sh_degree=0 if options else 2)
+        cloud = storage.load(obj.data)
+        cloud.positions[:, 2] *= not flat
+        storage.rewrite(obj, cloud)
+        bpy.ops.object.mode_set(mode="EDIT")
+        select(obj.data, np.arange(40) < 20)
+        bpy.ops.ed.undo_push()
+        getattr(bpy.ops.transform, name)("EXEC_DEFAULT", True, **(options or EDITS[name]))
+        return cloud, obj
+
+    return edit
+
+
+def moved_as_a_whole(cloud, obj):
+    """The picture of the first half under the matrix that its points went through."""
+    old, new = (np.c_[x.positions[:20], np.ones(20)] for x in (cloud, storage.load(obj.data)))
+    matrix, world = np.linalg.lstsq(old, new)[0].T, np.array(obj.matrix_world)
+    assert not np.allclose(matrix, np.eye(4), atol=0.01)
+    if not matrix[:, 2].any():
+        matrix[:3, 2] = np.cross(*matrix[:3, :2].T)
+    halves = window(cloud, slice(20)), window(cloud, slice(20, None))
+    return reference.render(list(zip(halves, (world @ matrix, world), strict=True)), CAMERA)
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_transform_in_edit_mode_takes_the_splats_along(edit, name):
+    wanted = moved_as_a_whole(*edit(name))
+    assert reference.psnr(picture(), wanted) > 70
+    bpy.ops.pointcloud.select_all("EXEC_DEFAULT", True, action="DESELECT")
+    for step in ("undo", "undo", "redo"):
+        getattr(bpy.ops.ed, step)()
+        picture()
+    assert reference.psnr(picture(), wanted) > 70
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("rotate", {"flat": True}), ("resize", {"value": (2, 1, 0.5)})]
+)
+def test_a_flat_selection_and_an_uneven_scale(edit, name, options):
+    wanted = moved_as_a_whole(*edit(name, **options))
+    assert reference.psnr(picture(), wanted) > 70
+
+
+def test_points_that_are_gathered_in_one_place_keep_their_shapes(edit):
+    cloud, obj = edit("resize", value=(0, 0, 0))
+    assert np.array_equal(storage.load(obj.data).scales, cloud.scales)

@@ -178,9 +178,40 @@ def test_join_leaves_shared_settings_live(placed):
     assert reference.psnr(picture(), before) > 70
 
 
-def test_blenders_join_tells_of_a_lost_grade(placed, capsys):
+@pytest.mark.parametrize("active", [0, 1, 2])
+def test_blenders_join_bakes_what_differs(placed, active, capsys):
+    scans = [placed(seed=n, sh_degree=n + 1) for n in range(3)]
+    scans[0].splats.exposure, scans[1].splats.sh_degree, scans[2].splats.opacity = 1, 1, 0.5
+    crop = add_crop([scans[1]], Matrix.Identity(4), softness=0.5)
+    picture()
+    crop.location.x += 0.5
+    select_only(bpy.context, [*scans, scans[active]])
+    before = picture()
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.join("EXEC_DEFAULT", True)
+    assert reference.psnr(picture(), before) > 60
+    bpy.ops.object.empty_add("EXEC_DEFAULT", True)
+    for step in ("undo", "undo", "redo", "redo", "undo"):
+        getattr(bpy.ops.ed, step)()
+        assert reference.psnr(picture(), before) > 60
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("active", [0, 1])
+def test_blenders_join_keeps_a_shared_crop_in_place(placed, active):
+    scans = [placed(), placed(seed=1)]
+    add_crop(scans, Matrix.Translation((0.5, 0, 0)), softness=0.5)
+    select_only(bpy.context, [*scans, scans[active]])
+    before = picture()
+    bpy.ops.object.join()
+    assert reference.psnr(picture(), before) > 60
+    assert (storage.count(scans[active].data) == 120) == (active == 0)
+
+
+def test_blenders_join_tells_of_a_grade_that_it_cannot_bake(placed, capsys):
     scans = [placed(), placed(seed=1)]
     scans[0].splats.exposure = 1
+    scans[1].splats.keyframe_insert("exposure")
     select_only(bpy.context, scans)
     bpy.ops.object.join()
     assert "Join Scans" in capsys.readouterr().err

@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..hooks import windows
 from . import compositors, helpers, survey, wiring
 from .hider import hiders
 from .owned import Role, with_role
@@ -45,7 +46,7 @@ def _sweep_nodes(scans: dict[Any, list[Any]]) -> None:
 def _sweep_helpers() -> None:
     groups = with_role(bpy.data.node_groups, Role.GROUP)
     needed = {group.get(key) for group in groups for key in (SPLATS, WORLD, SHADOWS)}
-    shown = {window.scene for manager in bpy.data.window_managers for window in manager.windows}
+    shown = {window.scene for window in windows()}
     for helper in _local(bpy.data.scenes, Role.HELPER):
         if helper.objects or (helper in shown and helper not in needed):
             helpers.give_to_user(helper)

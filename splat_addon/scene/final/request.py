@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ..hooks import modal_operators
 from ..visibility import first_layer
 from . import compositors, survey
 
@@ -33,9 +34,7 @@ def request_for(scene: Any, rendering: dict[int, Request], is_scripted: bool = F
         return Request(outer.viewer, layer, _strip_camera(scene, set(rendering)))
     if is_scripted and bpy.context.area and bpy.context.area.type == "VIEW_3D":
         _local_camera[:] = _names_of_local_camera(bpy.context.space_data)
-    windows = (window for manager in bpy.data.window_managers for window in manager.windows)
-    running: list[Any] = [x for window in windows for x in window.modal_operators if x]
-    names = [x.properties.layer for x in running if x.bl_idname == "RENDER_OT_render"]
+    names = [x.properties.layer for x in modal_operators() if x.bl_idname == "RENDER_OT_render"]
     layer = scene.view_layers.get(names[0]) if names else None
     camera = bpy.data.objects.get(_local_camera.pop()) if _local_camera else None
     return Request(scene, layer or _active_layer(scene), camera, is_scripted)

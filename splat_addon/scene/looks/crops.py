@@ -17,7 +17,7 @@ from .. import attributes, storage
 from ..editing import check_editable, link_beside
 from ..hooks import add_handler, follow_viewports, updated_objects
 from ..settings import object_settings
-from ..settings.crops import SplatCrop
+from ..settings.crops import SplatCrop, lacks_link, link_crops
 from ..visibility import visible_instances
 
 AROUND_BULK = 1.08
@@ -74,13 +74,13 @@ def entries_of(shape: Any) -> list[Any]:
     return [entry for entry in _entries() if entry.object == shape]
 
 
-def crops_of(obj: Any, depsgraph: Any, scan_matrix: Any = None) -> tuple[Crop, ...]:
-    """An evaluated object's, for splats that `scan_matrix` places, or that are in the world."""
-    return tuple(
-        _crop(entry, entry.object.original.evaluated_get(depsgraph), scan_matrix)
-        for entry in object_settings(obj).crops
-        if entry.enabled and entry.exists
-    )
+def crops_of(obj: Any, depsgraph: Any = None, scan_matrix: Any = None) -> tuple[Crop, ...]:
+    """For splats that `scan_matrix` places, or that are in the world.
+
+    Without a depsgraph, the empties are taken as the viewport last placed them.
+    """
+    entries = (entry for entry in object_settings(obj).crops if entry.enabled and entry.exists)
+    return tuple(_crop(entry, depsgraph, scan_matrix) for entry in entries)
 
 
 def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:
@@ -110,7 +110,9 @@ def _entries() -> Iterator[Any]:
             yield from object_settings(obj).crops
 
 
-def _crop(entry: SplatCrop, shape: Any, scan_matrix: Any) -> Crop:
+def _crop(entry: SplatCrop, depsgraph: Any, scan_matrix: Any) -> Crop:
+    shape = entry.object.original
+    shape = shape.evaluated_get(depsgraph) if depsgraph else shape
     matrix = shape.matrix_world @ Matrix.Scale(shape.empty_display_size, 4)
     sphere = shape.empty_display_type == "SPHERE"
     return Crop.placed(matrix, sphere, entry.keep == "INSIDE", entry.softness, scan_matrix)
@@ -132,6 +134,13 @@ def _adopt_duplicates(depsgraph: Any) -> None:
                     use_crops([scan], [shape], keeps_inside, softness)
 
 
+def _restore_links(depsgraph: Any) -> None:
+    """Clearing a scan's drivers or its animation takes the link to its crops along."""
+    for obj in updated_objects(depsgraph):
+        if obj.is_editable and obj.is_property_set("splats") and lacks_link(object_settings(obj)):
+            link_crops(object_settings(obj))
+
+
 def _forget_deleted(*_: object) -> None:
     """Or they would be saved, and come back to life where the scan is linked or appended."""
     for entry in _entries():
@@ -141,4 +150,5 @@ def _forget_deleted(*_: object) -> None:
 
 def register(undo: ExitStack) -> None:
     follow_viewports(undo, _adopt_duplicates)
+    follow_viewports(undo, _restore_links)
     add_handler(undo, bpy.app.handlers.save_pre, _forget_deleted)

@@ -30,18 +30,18 @@ class Recipe:
 
     look: Look
     """The settings that are neither modifiers nor part of a Grade."""
-    generator: Use | None
-    count: int
+    generator: Use | None = None
+    count: int = 0
     """Of the splats that the generator makes."""
-    crops: tuple[Crop, ...]
+    crops: tuple[Crop, ...] = ()
     """In the scan's own space."""
-    world_crops: tuple[Crop, ...]
-    grades: tuple[Grade, ...]
-    effects: tuple[Use, ...]
+    world_crops: tuple[Crop, ...] = ()
+    grades: tuple[Grade, ...] = ()
+    effects: tuple[Use, ...] = ()
     """Modifiers with their values. They may take splats anywhere."""
-    is_timed: bool
+    is_timed: bool = False
     """Whether it changes with the frame even without keyframes."""
-    errors: tuple[str, ...]
+    errors: tuple[str, ...] = ()
     """Of the effects that are left out, since their uniforms are faulty."""
 
     @property

@@ -19,12 +19,11 @@ def _is_empty(_crop: Any, obj: Any) -> bool:
     return bool(obj.type == "EMPTY")
 
 
-def _link(crop: Any, _context: Any) -> None:
+def link_crops(settings: Any) -> None:
     """Makes the scan depend on its crops, by a driver that drives nothing.
 
     A pointer alone is no dependency, and Blender does not evaluate a hidden object without one.
     """
-    settings = crop.id_data.splats
     settings.driver_remove(LINK)
     if shapes := [each.object for each in settings.crops if each.object]:
         driver = settings.driver_add(LINK).driver
@@ -32,6 +31,16 @@ def _link(crop: Any, _context: Any) -> None:
         for shape in shapes:
             variable = driver.variables.new()
             variable.type, variable.targets[0].id = "TRANSFORMS", shape
+
+
+def lacks_link(settings: Any) -> bool:
+    animation = settings.id_data.animation_data
+    is_linked = animation and animation.drivers.find(f"splats.{LINK}")
+    return not is_linked and any(crop.object for crop in settings.crops)
+
+
+def _object_chosen(crop: Any, _context: Any) -> None:
+    link_crops(crop.id_data.splats)
 
 
 class SplatCrop(bpy.types.PropertyGroup):
@@ -49,7 +58,7 @@ class SplatCrop(bpy.types.PropertyGroup):
             "a box. Clear this to remove the crop",
             type=bpy.types.Object,
             poll=_is_empty,
-            update=_link,
+            update=_object_chosen,
             override=OVERRIDABLE,
         )
         enabled: BoolProperty(name="Enabled", description="Use this crop", default=True, **LIVE)

@@ -7,7 +7,7 @@ from mathutils import Matrix
 from ...cloud import Cloud
 from ...errors import SplatError
 from .. import storage
-from ..editing import animated_paths, check_rewritable
+from ..editing import animated_paths, check_rewritable, is_shared
 
 CHANNELS = ("location", "rotation", "scale")
 
@@ -43,6 +43,6 @@ def take_baked(obj: Any, cloud: Cloud, basis: Any) -> None:
 
 def replace_splats(obj: Any, cloud: Cloud, rows: Any = None) -> None:
     """Other objects that share its data keep the old splats."""
-    if obj.data.users > 1 + obj.data.use_fake_user:
+    if is_shared(obj.data):
         obj.data = obj.data.copy()
     storage.rewrite(obj, cloud, rows)

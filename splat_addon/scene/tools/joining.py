@@ -1,34 +1,31 @@
 """Makes one scan of several, which looks as they did together."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
 from ...cloud import Cloud
-from ...cloud.grade import NEUTRAL
 from ...cloud.neighbours import Indices
 from ...cloud.progress import part, shares
 from ...cloud.quaternions import Array
-from ...cloud.rows import joined, take
+from ...cloud.rows import joined
 from ...cloud.transform import transformed
 from ...errors import SplatError
 from .. import attributes, storage
-from ..editing import animated_paths, check_rewritable
+from ..editing import check_rewritable
 from ..final.hider import hiders
 from ..looks.crops import entries_of
-from ..looks.recipe import Recipe, is_generated, recipe_of
+from ..looks.recipe import is_generated, recipe_of
 from ..settings import object_settings
 from .applying import replace_splats
-from .styles import style_of
+from .styles import Differences, Style, style_of
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
+class Part(NamedTuple):
     cloud: Cloud
-    recipe: Recipe
-    """Only what is to be baked."""
+    style: Style
     matrix: Array
 
 
@@ -37,13 +34,10 @@ class Join:
 
     def __init__(self, scans: list[Any], depsgraph: Any) -> None:
         self._scans = scans
-        self._bakes_grade, self._bakes_degree, self._bakes_crops = (
-            len(set(values)) > 1 for values in zip(*map(style_of, scans), strict=True)
-        )
+        self._differences = Differences.among(map(style_of, scans))
         self._check()
-        evaluated = [scan.evaluated_get(depsgraph) for scan in scans]
-        recipes = [recipe_of(scan, depsgraph) for scan in evaluated]
-        self._parts = list(map(self._part, evaluated, recipes))
+        self._parts = list(map(_part, scans))
+        recipes = [recipe_of(scan.evaluated_get(depsgraph), depsgraph) for scan in scans]
         self._notices: tuple[str, ...] = ()
         if any(recipe.effects for recipe in recipes):
             self._notices = (f"The effects of {scans[0].name} now act on all, and no others.",)
@@ -55,9 +49,8 @@ class Join:
         *spans, last = shares([1] * (len(self._parts) + 1))
         for each, span in zip(self._parts, spans, strict=True):
             with part(*span):
-                cloud = each.recipe.applied(each.cloud, each.matrix)
-                rows.append(np.flatnonzero((cloud.opacities > 0) | (not self._bakes_crops)))
-                cloud = take(cloud, rows[-1]) if len(rows[-1]) < len(cloud) else cloud
+                cloud, kept = self._differences.baked(*each)
+                rows.append(kept)
                 clouds.append(transformed(cloud, into @ each.matrix) if clouds else cloud)
         with part(*last):
             whole = joined(clouds)
@@ -76,7 +69,8 @@ class Join:
         for field, values in columns.items():
             attributes.write(target.data, field, np.concatenate(values))
         shapes = {x.object for scan in self._scans for x in object_settings(scan).crops if x.object}
-        self._reset(object_settings(target), cloud)
+        object_settings(target).antialiased = cloud.antialiased
+        self._differences.reset(target)
         _absorb(target, others)
         for shape in shapes:
             if object_settings(shape).crop_id and not (entries_of(shape) or shape.children):
@@ -84,10 +78,8 @@ class Join:
 
     def _check(self) -> None:
         check_rewritable(*self._scans)
-        baked = [f"splats.{name}" for name in asdict(NEUTRAL)] * self._bakes_grade
-        baked += ["splats.sh_degree"] * self._bakes_degree
         target = self._scans[0]
-        if animated_paths(target) & set(baked):
+        if self._differences.are_animated(target):
             raise SplatError(
                 f"The look of {target.name} is animated, and the others' is not the same."
             )
@@ -99,25 +91,10 @@ class Join:
             if is_generated(scan):
                 raise SplatError(f"The splats of {scan.name} are generated, and cannot be joined.")
 
-    def _part(self, evaluated: Any, recipe: Recipe) -> Part:
-        cloud = replace(storage.load(evaluated.original.data), antialiased=recipe.look.antialiased)
-        baked = replace(
-            recipe,
-            look=recipe.look if self._bakes_degree else replace(recipe.look, sh_degree=3),
-            grades=recipe.grades * self._bakes_grade,
-            crops=recipe.crops * self._bakes_crops,
-        )
-        return Part(cloud, baked, np.array(evaluated.matrix_world))
 
-    def _reset(self, settings: Any, cloud: Cloud) -> None:
-        settings.antialiased = cloud.antialiased
-        if self._bakes_grade:
-            settings.grade = NEUTRAL
-        if self._bakes_degree:
-            settings.sh_degree = 3
-        if self._bakes_crops:
-            for crop in settings.crops:
-                crop.object = None
+def _part(scan: Any) -> Part:
+    cloud = replace(storage.load(scan.data), antialiased=object_settings(scan).antialiased)
+    return Part(cloud, style_of(scan), np.array(scan.matrix_world))
 
 
 def _absorb(target: Any, others: list[Any]) -> None:

@@ -4,33 +4,26 @@ No handler tells of either. They are known by their effect on a few sampled spla
 their place in the world and all their other values, while their object's matrix changes.
 """
 
-import sys
-from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
+from ...cloud import Cloud
 from ...cloud.quaternions import Array
-from ...cloud.rows import window
+from ...cloud.rows import joined, window
 from ...cloud.transform import reshape
 from .. import storage
 from ..cache import cache
 from ..changes import changes
+from ..editing import is_scan, is_shared
 from ..files.sources import data_settings
-from ..hooks import (
-    add_handler,
-    follow_viewports,
-    show_errors,
-    start_timer,
-    stop_timer,
-    updated_objects,
-)
-from .styles import Style, style_of
+from ..hooks import add_handler, follow_viewports, start_timer, stop_timer, updated_objects, warn
+from .mends import mends
+from .styles import Differences, Style, style_of
 
 TOLERANCE = 1e-5
 """Of the largest coordinate: well above float32's rounding."""
@@ -49,92 +42,70 @@ class Pose:
     style: Style
 
 
-@dataclass(frozen=True, eq=False)
-class Mend:
-    """The splats in `rows` lack a linear map, as long as they give this `sample`."""
+class Part(NamedTuple):
+    """Splats whose positions have been through a linear map, and nothing else of them."""
 
     rows: range
-    sample: Array
     linear: Array
-
-    def is_due(self, data: bpy.types.PointCloud) -> bool:
-        return self.rows.stop <= storage.count(data) and _same(
-            storage.sample(data, self.rows), self.sample
-        )
+    style: Style
 
 
-class Mender:
-    def __init__(self) -> None:
-        self._poses: dict[int, Pose] = {}
-        self._mends: defaultdict[int, list[Mend]] = defaultdict(list)
-        """By data. Blender stores its undo step before we mend, so undo can make one due again."""
-
-    def clear(self) -> None:
-        self._poses.clear()
-        self._mends.clear()
-
-    def note(self, objects: list[Any]) -> None:
-        for obj in objects:
-            if obj.type == "POINTCLOUD" and storage.holds_splats(obj.data):
-                self._note(obj)
-
-    def forget_deleted(self) -> None:
-        for uid in self._deleted():
-            del self._poses[uid]
-
-    def _deleted(self) -> set[int]:
-        if not self._poses:
-            return set()
-        return self._poses.keys() - {obj.session_uid for obj in bpy.data.objects if obj.users}
-
-    def _note(self, obj: Any) -> None:
-        data, last = obj.data, self._poses.get(obj.session_uid)
-        count, stamp = storage.count(data), changes.geometry(data)
-        if last and (last.stamp, last.count) == (stamp, count):
-            sample = last.sample
-        else:
-            mends = self._mends[data.session_uid]
-            if last and count >= last.count:
-                mends.extend(self._joined(obj, last) if count > last.count else _applied(obj, last))
-            if data.is_editable:
-                _carry_out(data, mends)
-            sample = storage.sample(data, range(count)) if mends else cache.sample(data)
-        world, basis = np.array(obj.matrix_world), np.array(obj.matrix_basis)
-        self._poses[obj.session_uid] = Pose(world, basis, stamp, count, sample, style_of(obj))
-
-    def _joined(self, obj: Any, last: Pose) -> Iterator[Mend]:
-        """Join leaves the active object's points first, and deletes the other objects."""
-        start, parts = last.count, [self._poses[uid] for uid in self._deleted()]
-        while mend := next(_moved_here(obj, start, parts), None):
-            start = mend.rows.stop
-            yield mend
+_poses: dict[int, Pose] = {}
+"""By the object's uid."""
 
 
-mender = Mender()
+def _note(obj: Any) -> None:
+    data, last = obj.data, _poses.get(obj.session_uid)
+    count, stamp = storage.count(data), changes.geometry(data)
+    if last and (last.stamp, last.count) == (stamp, count):
+        sample = last.sample
+    else:
+        if last and count >= last.count:
+            (_complete_join if count > last.count else _complete_apply)(obj, last)
+        mends.catch_up(obj)
+        count, sample = storage.count(data), cache.sample(data)
+    world, basis = np.array(obj.matrix_world), np.array(obj.matrix_basis)
+    _poses[obj.session_uid] = Pose(world, basis, stamp, count, sample, style_of(obj))
 
 
-def _applied(obj: Any, last: Pose) -> Iterator[Mend]:
+def _complete_apply(obj: Any, last: Pose) -> None:
     if _same(cache.sample(obj.data), last.sample):
         return
     # A constraint upsets the first pair, and applying to the parent as well upsets the second.
     for before, after in (last.world, obj.matrix_world), (last.basis, obj.matrix_basis):
-        if mend := _match(obj.data, 0, last, before, np.array(after)):
+        if part := _match(obj.data, 0, last, before, np.array(after)):
             if data_settings(obj.data).is_sequence:
-                _warn(f"{obj.name} is a sequence, whose other frames are now out of place. Undo.")
-            yield mend
+                warn(f"{obj.name} is a sequence, whose other frames are now out of place. Undo.")
+            mends.add(obj, [part.rows], partial(_reshape, [part]))
             return
 
 
-def _moved_here(obj: Any, start: int, parts: list[Pose]) -> Iterator[Mend]:
-    for part in parts:
-        if mend := _match(obj.data, start, part, part.world, np.array(obj.matrix_world)):
-            if part.style != style_of(obj):
-                _warn(f"A scan that was joined to {obj.name} has lost its grade or crops. {REJOIN}")
-            yield mend
+def _complete_join(obj: Any, last: Pose) -> None:
+    """Join leaves the active object's points first, and deletes the other objects."""
+    gone, world = [_poses[uid] for uid in _deleted()], np.array(obj.matrix_world)
+    parts = [Part(range(last.count), np.eye(3), last.style)]
+    while found := [
+        (old, part)
+        for old in gone
+        if (part := _match(obj.data, parts[-1].rows.stop, old, old.world, world))
+    ]:
+        gone.remove(found[0][0])
+        parts.append(found[0][1])
+    if len(parts) == 1:
+        return
+    # Its own style is new if a crop has lost its parent, and jumped.
+    differences = Differences.among([style_of(obj), *(part.style for part in parts)])
+    work = partial(_reshape, parts)
+    if any(differences) and (is_shared(obj.data) or differences.are_animated(obj)):
+        warn(f"A scan that was joined to {obj.name} has lost its grade or crops. {REJOIN}")
+    elif any(differences):
+        rest = Part(range(parts[-1].rows.stop, storage.count(obj.data)), np.eye(3), last.style)
+        work = partial(_bake, [*parts, rest], differences, world)
+    mends.add(obj, [part.rows for part in parts], work)
 
 
-def _match(data: Any, start: int, old: Pose, before: Array, after: Array) -> Mend | None:
-    """A mend, if `old`'s splats are at `start`, with only their positions taken to a new space."""
+def _match(data: Any, start: int, old: Pose, before: Array, after: Array) -> Part | None:
+    """Whether `old`'s splats are at `start`, with only their positions taken to a new space."""
     rows = range(start, start + old.count)
     if not rows or rows.stop > storage.count(data) or not np.isfinite(before + after).all():
         return None
@@ -144,49 +115,73 @@ def _match(data: Any, start: int, old: Pose, before: Array, after: Array) -> Men
     )
     slack = TOLERANCE * abs(np.vstack([was, before[:3, 3], after[:3, 3]])).max()
     if abs(was - now).max() <= slack and _same(sample[:, 3:], old.sample[:, 3:]):
-        return Mend(rows, sample, np.linalg.pinv(after[:3, :3]) @ before[:3, :3])
+        return Part(rows, np.linalg.pinv(after[:3, :3]) @ before[:3, :3], old.style)
     return None
 
 
-def _carry_out(data: bpy.types.PointCloud, mends: list[Mend]) -> None:
-    mends[:] = [mend for mend in mends if abs(mend.linear - np.eye(3)).max() > TOLERANCE]
-    due = {mend.rows: mend for mend in mends if mend.is_due(data)}
-    if not due:
-        return
-    cloud = storage.load(data)
-    for rows, mend in due.items():
-        reshape(window(cloud, slice(rows.start, rows.stop)), mend.linear)
-    storage.store(cloud, data)
-    data.update_tag()
-    # One that leaves its sample as it was would be due for ever.
-    mends[:] = [mend for mend in mends if not mend.is_due(data)]
+def _reshape(parts: list[Part], obj: Any) -> None:
+    if any(map(_is_turned, parts)):
+        cloud = storage.load(obj.data)
+        for part in parts:
+            _reshaped(cloud, part)
+        storage.store(cloud, obj.data)
+        storage.announce(obj.data)
 
 
-def _warn(message: str) -> None:
-    """Of what cannot be mended. A handler may not open a pop-up, and a script has no window."""
-    if bpy.app.background:
-        print(f"Splats: {message}", file=sys.stderr)
-    else:
-        start_timer(partial(show_errors, [message]), 0)
+def _bake(parts: list[Part], differences: Differences, matrix_world: Array, obj: Any) -> None:
+    cloud = storage.load(obj.data)
+    baked = [differences.baked(_reshaped(cloud, part), part.style, matrix_world) for part in parts]
+    rows = [part.rows.start + kept for part, (_, kept) in zip(parts, baked, strict=True)]
+    storage.rewrite(obj, joined([each for each, _ in baked]), np.concatenate(rows))
+    differences.reset(obj)
+
+
+def _reshaped(cloud: Cloud, part: Part) -> Cloud:
+    """In the memory of `cloud`."""
+    splats = window(cloud, slice(part.rows.start, part.rows.stop))
+    if _is_turned(part):
+        reshape(splats, part.linear)
+    return splats
+
+
+def _is_turned(part: Part) -> bool:
+    return bool(abs(part.linear - np.eye(3)).max() > TOLERANCE)
 
 
 def _same(a: Array, b: Array) -> bool:
     return np.array_equal(a, b, equal_nan=True)
 
 
+def _deleted() -> set[int]:
+    return _poses.keys() - {obj.session_uid for obj in bpy.data.objects if obj.users}
+
+
 def _on_update(depsgraph: Any) -> None:
-    mender.note(updated_objects(depsgraph))
-    if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION"))):
-        mender.forget_deleted()
+    updated = updated_objects(depsgraph)
+    uids = {obj.session_uid for obj in updated}
+    # Blender does not report a scan whose crop has moved.
+    if cropped := {uid for uid, pose in _poses.items() if pose.style.shapes & uids} - uids:
+        updated += [obj for obj in bpy.data.objects if obj.session_uid in cropped and obj.users]
+    for scan in filter(is_scan, updated):
+        _note(scan)
+    if _poses and any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION"))):
+        for uid in _deleted():
+            del _poses[uid]
+
+
+def _forget() -> None:
+    _poses.clear()
+    mends.clear()
 
 
 def _start_afresh(*_: object) -> None:
-    mender.clear()
-    mender.note(list(bpy.data.objects))
+    _forget()
+    for scan in filter(is_scan, bpy.data.objects):
+        _note(scan)
 
 
 def register(undo: ExitStack) -> None:
-    undo.callback(mender.clear)
+    undo.callback(_forget)
     follow_viewports(undo, _on_update)
     add_handler(undo, bpy.app.handlers.load_post, _start_afresh)
     # The open file is out of reach while an add-on registers.

@@ -8,7 +8,7 @@ import numpy as np
 from ...cloud import Floats
 from ...cloud.seam import faded
 from .. import attributes, storage
-from ..changes import changes
+from ..editing import is_shared
 from .reading import Scan, read_scan
 
 FADED = attributes.Field(".seam_faded", "FLOAT")
@@ -26,7 +26,7 @@ def fade(obj: Any, shares: Floats) -> None:
     rows = np.flatnonzero(~np.isnan(shares))
     if not len(rows):
         return
-    if obj.data.users - obj.data.use_fake_user > 1:
+    if is_shared(obj.data):
         # Its twins stand elsewhere, where they would only get a hole.
         obj.data = obj.data.copy()
     base, lost = attributes.read(obj.data, storage.BASE), attributes.read(obj.data, FADED)[:, 0]
@@ -35,8 +35,7 @@ def fade(obj: Any, shares: Floats) -> None:
     lost[rows] = whole - base[rows, 3]
     attributes.write(obj.data, storage.BASE, base)
     attributes.write(obj.data, FADED, lost)
-    obj.data.update_tag()
-    changes.touch(obj.data)
+    storage.announce(obj.data)
 
 
 def is_blended(obj: Any) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..hooks import add_handler, stop_timer, updated_objects
+from ..hooks import add_handler, modal_operators, stop_timer, updated_objects, windows
 from ..settings import object_settings
 
 UNDRAWN = 4
@@ -45,7 +45,7 @@ def update(depsgraph: Any, scans: list[Any], shown: bool) -> bool:
 def refresh(shown: bool | None = None) -> None:
     """In all windows. Not every new evaluation is announced: that of a file just opened is not."""
     scans = _scans(bpy.data.objects)
-    for window in bpy.data.window_managers[0].windows:
+    for window in windows():
         depsgraph = window.view_layer.depsgraph
         if depsgraph and update(depsgraph, scans, _is_selecting[0] if shown is None else shown):
             for area in window.screen.areas:
@@ -54,8 +54,7 @@ def refresh(shown: bool | None = None) -> None:
 
 def follow_selecting() -> float | None:
     """A timer, for as long as there are point clouds."""
-    windows = bpy.data.window_managers[0].windows
-    running = (x.bl_idname for window in windows for x in window.modal_operators if x)
+    running = (operator.bl_idname for operator in modal_operators())
     if (is_selecting := "VIEW3D_OT_select_box" in running) != _is_selecting[0]:
         _is_selecting[0] = is_selecting
         refresh()

@@ -10,7 +10,7 @@ import gpu
 from ...errors import SplatError
 from ...render.devices.blender import blender_device
 from ..changes import changes
-from ..hooks import add_handler, show_errors, start_timer, stop_timer
+from ..hooks import add_handler, show_errors, start_timer, stop_timer, windows
 from . import bounds, meter
 from .display import display_of
 from .painter import Painter, Tools
@@ -127,8 +127,7 @@ regions = Regions()
 
 
 def _areas(*types: str) -> list[Any]:
-    windows = bpy.data.window_managers[0].windows
-    return [area for window in windows for area in window.screen.areas if area.type in types]
+    return [area for window in windows() for area in window.screen.areas if area.type in types]
 
 
 def _redraw_panels() -> None:

@@ -22,12 +22,11 @@ SHIPPED_WITH_BLENDER = (
 
 
 def test_installs_and_draws_a_sog_with_its_own_wheels(tmp_path, request):
+    tmp_path /= "Zoë's 部屋 (2)"
     # The build fails unless Blender's validator accepts the zip.
     build = request.config.rootpath / "scripts/build_extension.py"
     subprocess.run([sys.executable, build, "--output-dir", tmp_path], check=True, timeout=600)
     scan = save_zip(tmp_path / "scan.sog", sog_files(random_cloud(200, size=0.15)))
-    for name in ("scan.spz", "scan.usdc"):
-        formats.write(tmp_path / name, formats.read(scan))
     for name in ("shipped", "user"):
         (tmp_path / name).mkdir()
     for name in SHIPPED_WITH_BLENDER.split():
@@ -45,6 +44,7 @@ def test_installs_and_draws_a_sog_with_its_own_wheels(tmp_path, request):
     assert child.returncode == 0, child.stdout
     assert "Traceback" not in child.stdout
     assert "Policy violation" not in child.stdout
+    assert len(list(tmp_path.glob("exported.*"))) == sum(bool(x.write) for x in formats.FORMATS)
     for module in json.loads((tmp_path / "modules.json").read_text()):
         assert Path(module).is_relative_to(tmp_path / "user")
     camera = Camera.look_at((0, 0, -4), (0, 0, 0), (0, -1, 0), 50, (64, 64))

@@ -1,4 +1,4 @@
-"""Run in a Python that has only what Blender ships: installs the zip, imports a scan, renders."""
+"""Run in a Python that has only what Blender ships: installs the zip, converts, renders."""
 
 import json
 import sys
@@ -20,11 +20,13 @@ bpy.ops.wm.read_homefile(use_empty=True)
 bpy.ops.extensions.package_install_files(
     filepath=str(archive), repo="user_default", enable_on_install=True
 )
-for name in ("scan.spz", "scan.usdc"):
-    bpy.ops.import_scene.splat(filepath=str(folder / name))
+bpy.ops.import_scene.splat(filepath=str(folder / "scan.sog"))
+for kind in bpy.ops.export_scene.splat.get_rna_type().properties["format"].enum_items:
+    bpy.ops.export_scene.splat(filepath=str(folder / "exported"), format=kind.identifier)
+for path in folder.glob("exported.*"):
+    bpy.ops.import_scene.splat(filepath=str(path))
     assert len(bpy.context.object.data.points) == 200
     bpy.data.objects.remove(bpy.context.object)
-bpy.ops.import_scene.splat(filepath=str(folder / "scan.sog"))
 
 scene = bpy.context.scene
 bpy.ops.object.camera_add(location=(0, -4, 0), rotation=(pi / 2, 0, 0))

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 from .. import formats
-from ..cloud.rows import planes
 
 
 def peak_bytes() -> int:
@@ -21,7 +20,7 @@ def main(source: str, target: str | None = None) -> None:
     cloud = formats.read(source)
     if target:
         formats.write(target, cloud)
-    print((peak_bytes() - before) / sum(array.nbytes for array in planes(cloud)))
+    print((peak_bytes() - before) / cloud.nbytes)
 
 
 if __name__ == "__main__":

@@ -47,5 +47,11 @@ class Cloud:
         return len(self.positions)
 
     @property
+    def nbytes(self) -> int:
+        """Without the extras."""
+        arrays = self.positions, self.scales, self.rotations, self.opacities, self.sh
+        return sum(array.nbytes for array in arrays)
+
+    @property
     def sh_degree(self) -> int:
         return isqrt(self.sh.shape[1]) - 1

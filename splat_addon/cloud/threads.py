@@ -17,6 +17,7 @@ from .progress import advance, part
 SLAB_ROWS = 16_384
 # With more, the threads only queue for the GIL and for memory.
 MAX_THREADS = 12
+BYTES_PER_THREAD = 20 << 20
 
 _most_threads = ContextVar("most_threads", default=MAX_THREADS)
 
@@ -26,9 +27,12 @@ def thread_count() -> int:
 
 
 @contextmanager
-def at_most_threads(count: int) -> Iterator[None]:
-    """For the work inside. Each thread takes memory of its own, and the allocator keeps it."""
-    token = _most_threads.set(min(count, _most_threads.get()))
+def sparing_memory(cloud_bytes: int, least: int) -> Iterator[None]:
+    """The work inside takes fewer threads on a small cloud.
+
+    Each thread has a few megabytes of temporaries, and the allocator keeps them for it.
+    """
+    token = _most_threads.set(min(max(cloud_bytes // BYTES_PER_THREAD, least), _most_threads.get()))
     try:
         yield
     finally:

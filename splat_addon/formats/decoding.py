@@ -11,7 +11,7 @@ from ..cloud import Cloud, Floats
 from ..cloud.axes import PLY, slab_to_ply
 from ..cloud.progress import part
 from ..cloud.rows import blank, compacted, window
-from ..cloud.threads import SLAB_ROWS, in_parallel, slabs
+from ..cloud.threads import SLAB_ROWS, in_parallel, slabs, sparing_memory
 from ..errors import SplatFileError
 from .limits import check_count
 
@@ -51,7 +51,8 @@ def decode(
             source = slice(run.start + slab.start, run.start + slab.stop)
             jobs.append(partial(_decode_slab, decoder, source, window(out, slab), axes))
         start += len(run)
-    sound = np.concatenate(in_parallel(lambda job: job(), jobs))
+    with sparing_memory(cloud.nbytes, least=6):
+        sound = np.concatenate(in_parallel(lambda job: job(), jobs))
 
     notices = []
     if sh_degree > MAX_SH_DEGREE:

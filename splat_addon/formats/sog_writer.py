@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from ..cloud import Cloud, Floats
 from ..cloud.progress import part, shares
-from ..cloud.rows import planes, sample, window
-from ..cloud.threads import at_most_threads, in_parallel, slabs
+from ..cloud.rows import sample, window
+from ..cloud.threads import in_parallel, slabs, sparing_memory
 from .codebook import fit_codebook
 from .encoding import is_flat, log_scales, morton_codes, quantized
 from .importance import Importance
@@ -27,14 +27,11 @@ from .sog_rotations import RotationCoder
 
 # The logarithm of a disc's thickness, below that of the smallest radius in the scan.
 DISC_LOG_THICKNESS = -7
-# Keeps the threads' own memory a small part of the whole.
-CLOUD_BYTES_PER_THREAD = 20 << 20
 
 
 def write(path: Path, cloud: Cloud) -> list[str]:
     check_count(len(cloud), MAX_SOG_SPLATS)
-    size = sum(plane.nbytes for plane in planes(cloud))
-    with at_most_threads(max(size // CLOUD_BYTES_PER_THREAD, 2)):
+    with sparing_memory(cloud.nbytes, least=2):
         return _write(path, cloud)
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from splat_addon.cloud.progress import Cancelled, Watcher, advance, part, shares, watched
-from splat_addon.cloud.threads import at_most_threads, in_parallel
+from splat_addon.cloud.threads import in_parallel, sparing_memory
 
 
 def test_parts_nest_and_progress_never_falls():
@@ -51,7 +51,7 @@ def test_cancelling_reaches_into_the_threads():
     assert in_parallel(abs, [-1]) == [1]
 
 
-def test_threads_can_be_limited():
-    with at_most_threads(1), at_most_threads(5):
+def test_a_small_cloud_takes_few_threads():
+    with sparing_memory(1000, least=1), sparing_memory(1 << 40, least=5):
         names = in_parallel(lambda _: time.sleep(0.001) or threading.get_ident(), range(20))
     assert set(names) == {threading.get_ident()}

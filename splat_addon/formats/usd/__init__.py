@@ -68,7 +68,7 @@ def _piece(folder: Path, field: Any) -> Piece:
 def _write(path: Path, cloud: Cloud, axes: str) -> list[str]:
     turned = Turned(cloud, axes)
     suffix = "." + path.name.lower().rpartition(".")[2]
-    if suffix == ".usdz" and len(cloud) * (44 + cloud.sh[0].nbytes) + 2**20 > MAX_ZIP_BYTES:
+    if suffix == ".usdz" and cloud.nbytes + 2**20 > MAX_ZIP_BYTES:
         raise SplatFileError("It would pass the 4 GB that a .usdz can have. Name it *.usdc.")
     field = {
         "sh_degree": cloud.sh_degree,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import pi
+from math import pi, sin
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -148,6 +148,12 @@ class Camera:
         """The pixels after which an equirectangular picture repeats. 0 for any other."""
         return 2 * pi * self.focal[0] if self.panorama == "EQUIRECTANGULAR" else 0
 
+    @property
+    def max_radius(self) -> float:
+        """Of a fisheye's circle, in focal lengths."""
+        angle = min(self.max_angle, pi)
+        return 2 * sin(angle / 2) if self.panorama == "EQUISOLID" else angle
+
     def pixels(self, points: ArrayLike) -> NDArray[np.float64]:
         """(…, 2): where (…, 3) points of view space lie. In perspective, z must be positive."""
         x, y, z = np.moveaxis(np.asarray(points, float), -1, 0)
@@ -175,10 +181,10 @@ class Camera:
             return np.stack([np.cos(y) * np.sin(x), np.sin(y), np.cos(y) * np.cos(x)], -1)
         radius = angle = np.maximum(np.hypot(x, y), 1e-300)
         if self.panorama == "EQUISOLID":
-            angle = np.where(radius > 2, 4, 2 * np.arcsin(np.minimum(radius / 2, 1)))
+            angle = 2 * np.arcsin(np.minimum(radius / 2, 1))
         aside = np.sin(angle) / radius
         rays = np.stack([x * aside, y * aside, np.cos(angle)], -1)
-        return np.where((angle <= self.max_angle)[..., None], rays, 0)
+        return np.where((radius <= self.max_radius)[..., None], rays, 0)
 
     @property
     def tangent_limits(self) -> tuple[float, float, float, float]:

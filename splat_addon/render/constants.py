@@ -44,7 +44,7 @@ def frame_rows(camera: Camera, settings: Settings, placement: Placement | None) 
             *(*eye.size, eye.near, eye.far),
             *(*eye.defocus, eye.focus, lens),
             *((0, 0) if eye.panorama else eye.lens_point),
-            *(*cell_size(eye.size), eye.max_angle, eye.period, 0, 0),
+            *(*cell_size(eye.size), eye.max_angle, eye.period, eye.max_radius, 0),
         )
     rows = np.zeros(4 * CONSTANT_ROWS, np.float32)
     rows[: len(values)] = values

@@ -25,6 +25,7 @@ struct Camera {
   vec2 lens_point;
   vec2 cell_size;
   float max_angle;
+  float max_radius; // where a fisheye's picture has that angle, in focal lengths
   float period; // the pixels after which an equirectangular picture repeats, or 0
 };
 
@@ -49,6 +50,7 @@ Camera load_camera(int eye)
   camera.cell_size = frame_rows_load(at + 7).zw;
   camera.max_angle = frame_rows_load(at + 8).x;
   camera.period = frame_rows_load(at + 8).y;
+  camera.max_radius = frame_rows_load(at + 8).z;
   return camera;
 }
 
@@ -63,10 +65,10 @@ float view_depth(Camera camera, vec3 in_view)
   return is_panorama(camera) ? length(in_view) : in_view.z;
 }
 
-// atan(y, x), also where both are 0.
+// atan(y, x), also where x is 0, which fast maths gets wrong.
 float angle_of(float y, float x)
 {
-  return atan(y, abs(x) + abs(y) > 0.0 ? x : 1.0);
+  return atan(y, x == 0.0 ? 1e-20 : x);
 }
 
 vec2 pixel_of(Camera camera, vec3 in_view)
@@ -98,12 +100,15 @@ vec3 ray_of(Camera camera, vec2 pixel)
     return vec3(cos(planar.y) * sin(planar.x), sin(planar.y), cos(planar.y) * cos(planar.x));
   }
   float radius = length(planar);
-  float angle = radius;
-  if (camera.lens == LENS_EQUISOLID) {
-    angle = radius > 2.0 ? 4.0 : 2.0 * asin(0.5 * radius);
+  if (radius > camera.max_radius) {
+    return vec3(0.0);
   }
-  vec3 ray = vec3(planar * (sin(angle) / max(radius, 1e-30)), cos(angle));
-  return angle > camera.max_angle ? vec3(0.0) : ray;
+  if (camera.lens == LENS_EQUISOLID) {
+    // A driver's asin can be off by a pixel of a large picture.
+    float square = radius * radius;
+    return vec3(planar * sqrt(max(1.0 - 0.25 * square, 0.0)), 1.0 - 0.5 * square);
+  }
+  return vec3(planar * (sin(radius) / max(radius, 1e-30)), cos(radius));
 }
 
 bool is_ray(vec3 ray)

@@ -28,7 +28,7 @@ Splat generate(Context context)
   splat.position = bulk_center + place * bulk_size;
   // Round in the world, however the box is stretched.
   mat3 linear = linear_part(context.world_from_object);
-  splat.axes = inverse(linear) * (radius * pow(abs(determinant(linear)), 1.0 / 3.0));
+  splat.axes = transpose(cofactors(linear)) * (radius * pow(abs(determinant(linear)), -2.0 / 3.0));
   splat.color = color + variety * (2.0 * random3(first + 2u) - 1.0);
   splat.opacity = flash * flash * inside.x * inside.y * inside.z;
   return splat;

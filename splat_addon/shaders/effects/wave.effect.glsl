@@ -24,6 +24,7 @@ Splat modify(Splat splat, Context context)
   splat.position += along * (height * radius * sin(angle));
   // Shapes lean with the slope, so that surfaces stay closed.
   vec3 slope = aside * (height * cos(angle) * turn / (wavelength * away));
-  splat.axes += outerProduct(along, slope * splat.axes);
+  vec3 rise = slope * splat.axes;
+  splat.axes += mat3(along * rise.x, along * rise.y, along * rise.z);
   return splat;
 }

@@ -66,7 +66,7 @@ Projected panorama_outline(Camera camera, Support support)
   Seen seen = support.seen;
   float away = length(seen.center);
   float sine = support_radius(support) / away;
-  float cap = sine < 1.0 ? asin(sine) : HALF_TURN;
+  float cap = sine < 1.0 ? angle_of(sine, sqrt(1.0 - sine * sine)) : HALF_TURN;
   float angle = angle_of(seen.center.y, length(seen.center.xz));
   if (camera.lens != LENS_EQUIRECTANGULAR) {
     angle = angle_of(length(seen.center.xy), seen.center.z);

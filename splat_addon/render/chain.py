@@ -8,14 +8,19 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from itertools import count, islice
 
-from .functions import UNIFORM, Function, Generator, Uniform
+from .functions import HOW_TO_DECLARE, UNIFORM, Function, Generator, Uniform
 from .source import INCLUDE, SHADERS
 
 FIRST_LINE = 100_001
 """The number that a compiler gives a function's first line."""
 
-_BODY = re.compile(r"\{[^{}]*\}|\([^()]*\)")
-_DECLARED = re.compile(r"#\s*define\s+(\w+)|\bstruct\s+(\w+)|\b\w+\s+(\w+)\s*(?=[=;\[\0])")
+_DIRECTIVE = re.compile(r"#(?:.*\\\n)*.*")
+_BRACES = re.compile(r"\{[^{}]*\}")
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
+_NAMED = re.compile(r"(?:#\s*define|\bstruct)\s+(\w+)")
+_DECLARED = re.compile(r"(?:\w\s|,)\s*([A-Za-z_]\w*)\s*(?=[=;,{])")
+_WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*(?=\s*(.?))")
+_STRUCT = re.compile(r"\bstruct\s+\w+\s*\{[^{}]*\}")
 _LIBRARY = re.compile(r"\w[\w/]*\.lib\.glsl")
 _FORBIDDEN = re.compile(r"#\s*(?:pragma|version|line|include)\b|\buniform\b")
 _PARTS = {"float": ".x", "int": ".x", "vec2": ".xy", "vec3": ".xyz", "vec4": ""}
@@ -76,33 +81,50 @@ def _definitions(function: Function, place: int, prefix: str) -> Iterator[str]:
         yield found[0]
     code = UNIFORM.sub(_blank, INCLUDE.sub(_blank, function.code))
     if stray := _FORBIDDEN.search(code):
-        hint = "declare each on a line of its own, as in `uniform float size = 1.0;`"
-        what = hint if stray[0] == "uniform" else f"{stray[0]} cannot be used like this"
+        what = HOW_TO_DECLARE if stray[0] == "uniform" else f"{stray[0]} cannot be used like this"
         raise function.error(what, function.line_of(stray.start()))
 
-    names, tables = _declared_names(code), 0
+    outside = _without(_BRACES, _DIRECTIVE.sub(_blank, code), mark="{")
+    names = {*_NAMED.findall(code), *_DECLARED.findall(_without(_BRACKETS, outside))}
+    uniforms, tables = set(), 0
     for kind, name, is_table, _ in function.uniforms:
+        if early := re.search(rf"=[^;]*(?<![.\w]){name}\b(?!\s*\()", outside):
+            what = f"{name} has its value only inside a function"
+            raise function.error(what, function.line_of(early.end()))
         if is_table:
             names |= {f"{name}_load", f"{name}_length"}
             yield from _table(kind, prefix + name, table_name(place, tables))
             tables += 1
         else:
-            names.add(name)
+            uniforms.add(name)
             yield f"{kind} {prefix}{name};"
     yield f"#line {FIRST_LINE}"
-    # A name after a dot is a member. A struct of the user's with a member of such a name is rare.
-    yield re.sub(r"(?<![.\w])[A-Za-z_]\w*", lambda m: prefix * (m[0] in names) + m[0], code)
+    yield _prefixed(code, prefix, names, uniforms)
+
+
+def _prefixed(code: str, prefix: str, names: set[str], uniforms: set[str]) -> str:
+    """Members keep their names, and so does a built-in function that a uniform is named like."""
+    structs = [range(*found.span()) for found in _STRUCT.finditer(code)]
+
+    def renamed(found: re.Match[str]) -> str:
+        word, after = found[0], found[1]
+        is_member = after in ";,[" and any(found.start() in each for each in structs)
+        is_own = word in names or (word in uniforms and after != "(")
+        return prefix + word if is_own and not is_member else word
+
+    return _WORD.sub(renamed, code)
 
 
 def _blank(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+    """Everything else keeps its position and its line."""
+    return re.sub(".", " ", found[0])
 
 
-def _declared_names(code: str) -> set[str]:
-    """Of the macros, structs, functions and variables outside all functions."""
-    while _BODY.search(code):
-        code = _BODY.sub("\0", code)
-    return {"".join(groups) for groups in _DECLARED.findall(code)}
+def _without(pairs: re.Pattern[str], code: str, mark: str = " ") -> str:
+    """Blanks these brackets, with all that is in them. Each leaves a `mark` where it began."""
+    while pairs.search(code):
+        code = pairs.sub(lambda found: "\0" + _blank(found)[1:], code)
+    return code.replace("\0", mark)
 
 
 def _table(kind: str, name: str, binding: str) -> Iterator[str]:

@@ -17,9 +17,13 @@ from .source import without_comments
 SPACES = ("OBJECT", "WORLD", "VIEW")
 WIDTHS = {"float": 1, "int": 1, "vec2": 2, "vec3": 3, "vec4": 4, "mat4": 16}
 
-UNIFORM = re.compile(r"\buniform[ \t]+(\w+)[ \t]+(\w+)[ \t]*(\[\])?[ \t]*(?:=([^;\n]*))?;")
+HOW_TO_DECLARE = "declare a uniform as in `uniform float size = 1.0;` or `uniform float sizes[];`"
+UNIFORM = re.compile(r"\buniform\s+(?:(?:high|medium|low)p\s+)?(\w+)\s+([^;{}]*);")
+_NEXT_NAME = re.compile(r",(?![^()]*\))")
+_DECLARATOR = re.compile(r"\s*(\w+)\s*(\[\s*\])?\s*(?:=(.*))?", re.DOTALL)
+_SUFFIX = re.compile(r"(?<=[\d.])[fFuU]\b")
 _ENTRY = r"\b(Splat|Gaussian)\s+{}\s*\("
-_CONSTRUCTOR = re.compile(r"^\s*\w+\((.*)\)\s*$")
+_CONSTRUCTOR = re.compile(r"^\s*(?:vec\d|mat4|float|int)\s*\((.*)\)\s*$", re.DOTALL)
 
 
 class Table:
@@ -75,12 +79,16 @@ class Function:
 
     @cached_property
     def code(self) -> str:
-        """The source without comments, line for line."""
-        return without_comments(self.source)
+        """The source, line for line, without comments or the odd spaces of files and web pages."""
+        return re.sub(r"[^\S\n]|\ufeff", " ", without_comments(self.source))
 
     @cached_property
     def uniforms(self) -> tuple[Uniform, ...]:
-        return tuple(map(self._uniform, UNIFORM.finditer(self.code)))
+        return tuple(
+            self._uniform(found[1], declarator, self.line_of(found.start()))
+            for found in UNIFORM.finditer(self.code)
+            for declarator in _NEXT_NAME.split(found[2])
+        )
 
     @cached_property
     def form(self) -> str:
@@ -115,18 +123,20 @@ class Function:
         """Of a position in `code`."""
         return self.code.count("\n", 0, position) + 1
 
-    def _uniform(self, found: re.Match[str]) -> Uniform:
-        kind, name, brackets, text = found.groups()
-        line = self.line_of(found.start())
+    def _uniform(self, kind: str, declarator: str, line: int) -> Uniform:
+        if not (found := _DECLARATOR.fullmatch(declarator)):
+            raise self.error(HOW_TO_DECLARE, line)
+        name, brackets, text = found.groups()
         if kind not in (kinds := _EMPTY_TABLES if brackets else WIDTHS):
             raise self.error(f"{name} must be one of {', '.join(kinds)}", line)
         if brackets:
             return Uniform(kind, name, True, _EMPTY_TABLES[kind])
-        text = text or ("1" if kind == "mat4" else "0")
+        text = _SUFFIX.sub("", text or ("1" if kind == "mat4" else "0"))
         try:
             numbers = np.array(_CONSTRUCTOR.sub(r"\1", text).split(","), float)
-            shaped = np.eye(4) * numbers.item() if kind == "mat4" else numbers
-            return Uniform(kind, name, False, np.broadcast_to(shaped.ravel(), WIDTHS[kind]))
+            if kind == "mat4":  # GLSL lists it by columns
+                numbers = np.eye(4) * numbers if len(numbers) == 1 else numbers.reshape(4, 4).T
+            return Uniform(kind, name, False, np.broadcast_to(numbers.ravel(), WIDTHS[kind]))
         except ValueError:
             raise self.error(f"the default of {name} is not a plain {kind}", line) from None
 

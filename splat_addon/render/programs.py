@@ -4,7 +4,7 @@ A function that does not compile is left out of its chain, and everything else i
 """
 
 import re
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,9 +12,11 @@ from ..errors import ModifierError, ShaderError
 from .chain import FIRST_LINE, chain_code
 from .devices import Device
 from .functions import Function, Generator, Use
-from .source import Stage, stage
+from .source import MOST_PROGRAMS, Stage, stage
 
 _LOGGED = re.compile(r"[:(](\d+)[\d:() ]*[Ee]rror:? *(.*)")
+_COLOR = re.compile(r"\x1b\[[\d;]*m")
+"""Blender colours its log where the console is a terminal."""
 
 type Functions = tuple[Function, ...]
 
@@ -30,7 +32,7 @@ class Variant(NamedTuple):
         return () if self.method == "EWA" else ("RAYS",)
 
 
-_faults: WeakKeyDictionary[Device, dict[Function, str | None]] = WeakKeyDictionary()
+_faults = WeakKeyDictionary[Device, WeakKeyDictionary[Function, str | None]]()
 """The message for each function that does not compile, and None for each that was found to."""
 
 
@@ -39,7 +41,7 @@ def working_stage(
 ) -> tuple[Stage, list[str]]:
     """The program, compiled, and the message of each function that it had to leave out."""
     first, second = (tuple([use.function for use in uses]) for uses in (own, of_view))
-    faults, functions = _faults.setdefault(device, {}), first + second
+    faults, functions = _faults.setdefault(device, WeakKeyDictionary()), first + second
     while True:
         broken = tuple([each for each in functions if faults.get(each)])
         try:
@@ -55,10 +57,10 @@ def working_stage(
                 last = suspects[-1]
                 faults[last] = str(last.error("the driver cannot run it together with the others"))
         else:
-            return shader, [faults[each] or "" for each in broken]
+            return shader, [faults.get(each) or "" for each in broken]
 
 
-@cache
+@lru_cache(MOST_PROGRAMS)
 def _project_stage(
     variant: Variant, own: Functions, of_view: Functions, broken: Functions, blank: bool
 ) -> Stage:
@@ -73,17 +75,19 @@ def _project_stage(
 
 
 def check(device: Device, function: Function) -> None:
-    if message := _fault(device, function):
+    with device.lock:
+        message = _fault(device, function)
+    if message:
         raise ModifierError(message)
 
 
 def _fault(device: Device, function: Function) -> str | None:
-    faults = _faults.setdefault(device, {})
+    faults = _faults.setdefault(device, WeakKeyDictionary())
     if function not in faults:
-        faults[function] = None
         try:
             inserts = (("functions", chain_code([function])),)
             device.prepare_map(stage("check.map.glsl", inserts=inserts), portable=True)
+            faults[function] = None
         except ModifierError as error:
             faults[function] = str(error)
         except ShaderError as error:
@@ -92,7 +96,7 @@ def _fault(device: Device, function: Function) -> str | None:
 
 
 def _explained(function: Function, log: str) -> ModifierError:
-    found = _LOGGED.search(log)
+    found = _LOGGED.search(_COLOR.sub("", log))
     if found is None:
         return function.error("it does not compile")
     what = " ".join(re.sub(r"\bf0_", "", found[2]).removeprefix("'' :").split())

@@ -11,14 +11,16 @@ store functions for its own kind of memory, so that no shader knows which device
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 SHADERS = Path(__file__).parent.parent / "shaders"
+MOST_PROGRAMS = 256
+"""Only those used last are kept: every keystroke in a user's function makes a new one."""
 
-INCLUDE = re.compile(r'^#include "(.+)"[ \t]*$', re.MULTILINE)
+INCLUDE = re.compile(r'^[ \t]*#include +"(.+)"[ \t]*$', re.MULTILINE)
 _PRAGMA = re.compile(r"^#pragma (.+?)(?: if (\w+))?$", re.MULTILINE)
-_STRUCT = re.compile(r"(\bstruct\s+(\w+)\s*\{((?:\s*\w+\s+\w+\s*;)+)\s*\};)")
+_STRUCT = re.compile(r"(\bstruct\s+(\w+)\s*\{((?:\s*\w+\s+\w+\s*(?:,\s*\w+\s*)*;)+)\s*\}\s*;)")
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/|\r")
 
 type Inserts = tuple[tuple[str, str], ...]
@@ -51,7 +53,8 @@ def _with_constructors(code: str) -> str:
     for whole, name, body in _STRUCT.findall(code):
         code, calls = re.subn(rf"\b{name}\s*\(", f"new_{name}(", code)
         if calls:
-            members = [member.split() for member in body.split(";")[:-1]]
+            lines = [re.findall(r"\w+", line) for line in body.split(";")[:-1]]
+            members = [(kind, member) for kind, *names in lines for member in names]
             parameters = ", ".join(f"{kind} a_{member}" for kind, member in members)
             filling = "".join(f"made.{member} = a_{member}; " for _, member in members)
             function = f"{name} new_{name}({parameters}) {{ {name} made; {filling}return made; }}"
@@ -79,14 +82,14 @@ class Stage:
 
     @property
     def has_user_code(self) -> bool:
-        return "#line" in self.code
+        return "\n#line " in self.code
 
     @property
     def outputs(self) -> tuple[Resource, ...]:
         return tuple(resource for resource in self.resources if resource.access == "write")
 
 
-@cache
+@lru_cache(MOST_PROGRAMS)
 def stage(file: str, *, defines: tuple[str, ...] = (), inserts: Inserts = ()) -> Stage:
     """The shader stage in a file. A define is `NAME` or `NAME VALUE`."""
     text = glsl(file, inserts)

@@ -1,5 +1,7 @@
 """A collection's instances, sorted by what level of detail can do with them."""
 
+import re
+
 import numpy as np
 
 from ..collection import Collection
@@ -67,5 +69,5 @@ class Stock:
 def _goes_by_number(look: Look) -> bool:
     """Whether it makes or looks up something for each stored splat, as a selection's tint does."""
     return look.generator is not None or any(
-        use.tables and "context.index" in use.function.code for use in look.modifiers
+        use.tables and re.search(r"\.index\b", use.function.code) for use in look.modifiers
     )

@@ -3,6 +3,7 @@
 import threading
 import weakref
 from abc import ABC, abstractmethod
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from ...cloud import Floats
 from ...errors import CapacityError
-from ..source import Stage
+from ..source import MOST_PROGRAMS, Stage
 
 GROUP_SIZE = 256
 """Threads in every workgroup."""
@@ -105,7 +106,7 @@ class Device(ABC):
         self.compiles = 0
         self.lock = threading.RLock()
         """Hold it to run shaders: a render thread and the viewport share their bindings."""
-        self._programs: dict[tuple[Stage, Stage | None, str], Any] = {}
+        self._programs = OrderedDict[tuple[Stage, Stage | None, str], Any]()
         self._memory: weakref.WeakSet[Buffer | Image] = weakref.WeakSet()
 
     @property
@@ -181,6 +182,9 @@ class Device(ABC):
         if key not in self._programs:
             self.compiles += 1
             self._programs[key] = self._compile(*key)
+            if len(self._programs) > MOST_PROGRAMS:
+                self._programs.popitem(last=False)
+        self._programs.move_to_end(key)
         return self._programs[key]
 
     @abstractmethod

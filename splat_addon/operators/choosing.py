@@ -1,6 +1,5 @@
 """What Import and Replace share: the choice of scan files, and how to read them."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import bpy
@@ -79,8 +78,7 @@ class ChoosesScans:
 
     def sources(self) -> list[Source]:
         """The chosen files or, if the browser was only opened on a folder, that folder."""
-        # pathlib keeps the leading // of a path relative to the .blend file.
-        folder = Path(self.directory) if self.directory else Path(self.filepath).parent
+        folder = absolute(self.directory) if self.directory else absolute(self.filepath).parent
         chosen = [str(folder / file.name) for file in self.files if file.name]
         paths = chosen or [self.filepath or self.directory]
         if not paths[0]:

@@ -108,14 +108,15 @@ class EXPORT_SCENE_OT_splat(BackgroundOperator):
         if not self.filepath:
             raise SplatError("Choose a file to export to.")
         name = self.filepath
-        if self.properties.is_property_set("format", ghost=False) or not Path(name).suffix:
+        has_suffix = Path(bpy.path.basename(name)).suffix
+        if self.properties.is_property_set("format", ghost=False) or not has_suffix:
             name = self._in_format(name)
-        if self.merge and Path(name).name == exporting.written_suffix(name):
+        if self.merge and bpy.path.basename(name) == exporting.written_suffix(name):
             raise SplatError("Give the file a name.")
         axes = None if self.axes == "AUTO" else self.axes
         selected = self.scans == "SELECTED"
         outputs = exporting.collect(context, absolute(name), selected, self.merge, axes)
-        return lambda: ([output.path for output in outputs], exporting.write(outputs))
+        return lambda: exporting.write(outputs)
 
     def apply(self, context: Any, result: tuple[list[Path], list[str]]) -> None:
         paths, notices = result

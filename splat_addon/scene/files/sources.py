@@ -167,7 +167,10 @@ def data_settings(data: Any) -> SplatDataSettings:
 
 
 def absolute(path: str, library: Any = None) -> Path:
-    """From a path as Blender has it, which may be relative to a .blend file."""
+    """From a path as Blender has it, which may be relative to a .blend file.
+
+    Only this may make a Path of one: on Windows, pathlib takes `//name` for a server.
+    """
     return Path(os.path.abspath(bpy.path.abspath(path, library=library)))  # noqa: PTH100  keeps links
 
 

@@ -101,7 +101,7 @@ def _views(render: Any) -> dict[str, str]:
 
 def _versions(render: Any) -> set[Version]:
     """Of the files that this frame may go to. Blender does not say whether it is a still."""
-    hashes = ["", *re.findall("#+", Path(render.filepath).name)][-1]
+    hashes = ["", *re.findall("#+", bpy.path.basename(render.filepath))][-1]
     still = render.frame_path(frame=UNLIKELY).replace(str(UNLIKELY).zfill(len(hashes)), hashes)
     if render.use_file_extension:
         still = re.sub(f"{EXTENSION}?[.]exr$", ".exr", still, count=1, flags=re.IGNORECASE)

@@ -1,7 +1,8 @@
 """Offers the splat passes before the first render, and saves them if the user asks."""
 
-import os
 from typing import Any
+
+import bpy
 
 from . import compositors, multilayer, setup, survey, wiring
 
@@ -20,5 +21,6 @@ def add_file_output(scene: Any, node: Any) -> None:
     if any(link.to_node.type == "OUTPUT_FILE" for link in links):
         return
     taken = sum(other.type == "OUTPUT_FILE" for other in tree.nodes)
-    folder, name = os.path.split(scene.render.filepath)
+    name = bpy.path.basename(scene.render.filepath)
+    folder = scene.render.filepath.removesuffix(name)
     multilayer.save_passes(node, folder, f"{name.replace('#', '')}splats{taken or ''}_####")

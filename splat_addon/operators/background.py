@@ -9,6 +9,7 @@ import bpy
 
 from ..cloud.progress import Cancelled, Watcher, watched
 from ..errors import SplatError
+from ..scene.editing import outline
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -57,6 +58,7 @@ class BackgroundOperator(bpy.types.Operator):
 
     if TYPE_CHECKING:
         _task: Task
+        _outline: object
 
     def prepare(self, context: Any) -> Callable[[], Any]:
         """Reads from Blender, and returns the work, which must touch neither bpy nor `self`."""
@@ -70,6 +72,12 @@ class BackgroundOperator(bpy.types.Operator):
         for notice in notices:
             self.report({"WARNING"}, notice)
 
+    def conclude(self, context: Any, step: Callable[[], Any]) -> "set[OperatorReturnItems]":
+        """Takes a step that relies on `prepare`, unless another window has been used since."""
+        if not self.allows_edits and outline(context) != self._outline:
+            return self._fail("The selected scans changed meanwhile, so nothing was done.")
+        return self._reporting(step)
+
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
         return self._reporting(lambda: self._start(context))
 
@@ -81,7 +89,7 @@ class BackgroundOperator(bpy.types.Operator):
         if event.type == "TIMER" and not _is_dragging(context.window):
             if task.future.done():
                 task.close()
-                return self._reporting(lambda: self.apply(context, task.future.result()))
+                return self.conclude(context, lambda: self.apply(context, task.future.result()))
             context.workspace.status_text_set(
                 "Cancelling" if task.watcher.cancelled else "Esc cancels"
             )
@@ -97,7 +105,7 @@ class BackgroundOperator(bpy.types.Operator):
         work, options = self.prepare(context), self.options
         if bpy.app.background or not options.is_invoke or options.is_repeat:
             return self.apply(context, work())
-        self._task = Task(context, self.bl_label, work)
+        self._task, self._outline = Task(context, self.bl_label, work), outline(context)
         if self not in context.window.modal_operators[:]:  # It may have taken clicks first.
             context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from bpy.props import FloatProperty, IntProperty
 
-from ..cloud.align.similarity import moved
+from ..cloud import Mask
 from ..cloud.floaters import LARGEST, floaters
+from ..cloud.matrices import moved
 from ..cloud.progress import in_turn
-from ..cloud.select import Mask
 from ..scene import attributes, storage
 from ..scene.editing import check_rewritable
 from ..scene.hooks import add_classes
@@ -88,11 +88,15 @@ class SPLAT_OT_remove_floaters(OnScan, _Finding, BackgroundOperator):
             return {"CANCELLED"}
         if key in ("RET", "NUMPAD_ENTER", "SPACE"):
             self.cancel(context)
-            return self._remove(context, found)
+            return self.conclude(context, lambda: self._remove(context, found))
         if key in ("UP_ARROW", "DOWN_ARROW"):
             self.cancel(context)
             self.distance *= STEP if key == "DOWN_ARROW" else 1 / STEP
-            self._task = Task(context, self.bl_label, self.prepare(context))
+            return self.conclude(context, lambda: self._search_again(context))
+        return {"RUNNING_MODAL"}
+
+    def _search_again(self, context: Any) -> "set[OperatorReturnItems]":
+        self._task = Task(context, self.bl_label, self.prepare(context))
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:

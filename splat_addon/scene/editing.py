@@ -24,6 +24,12 @@ def selected_scans(context: Any) -> list[Any]:
     return sorted(scans, key=lambda scan: scan != context.active_object)
 
 
+def outline(context: Any) -> object:
+    """Changes when results for the chosen scans would go to other scans, or to other splats."""
+    scans = filter(is_scan, [context.active_object, *context.selected_objects])
+    return context.mode, [(x.session_uid, x.data.session_uid, storage.count(x.data)) for x in scans]
+
+
 def select_only(context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
     """Selects them, and makes the last one active."""
     view_layer = context.view_layer

@@ -1,6 +1,7 @@
 """Features that are each tested alone, used together."""
 
 from dataclasses import replace
+from pathlib import PureWindowsPath
 
 import bpy
 import node_trees
@@ -10,6 +11,9 @@ import stills
 from reference import psnr, random_cloud
 
 from splat_addon import formats
+from splat_addon.operators import export_scan
+from splat_addon.scene import storage
+from splat_addon.scene.editing import outline, select_only
 from splat_addon.scene.looks.crops import add_crop
 
 from .test_export import SITE, export, load, saved, true_positions
@@ -114,3 +118,24 @@ def test_a_stretched_scan_that_cannot_follow_is_named(add, height, cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.splat.set_size(points=ends, length=2)
     assert scan.scale[:] == pytest.approx((1, 1, height))
+
+
+def test_a_long_operator_can_tell_that_its_scans_have_changed(add):
+    first, second = add(30), add(30)
+    outlines = []
+    for chosen in [first], [first], [second], [first, second], [second, first]:
+        select_only(bpy.context, chosen)
+        outlines.append(outline(bpy.context))
+    storage.rewrite(first, random_cloud(29))
+    outlines.append(outline(bpy.context))
+    assert [outlines.index(each) for each in outlines] == [0, 0, 2, 3, 4, 5]
+
+
+def test_paths_relative_to_the_blend_file(add, tmp_path, monkeypatch):
+    """With Windows' pathlib, for which they are the names of servers."""
+    monkeypatch.setattr(export_scan, "Path", PureWindowsPath)
+    add(30).select_set(True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    export("//a.spz")
+    bpy.ops.import_scene.splat(directory="//", files=[{"name": "a.spz"}])
+    assert len(bpy.context.object.data.points) == 30

@@ -10,7 +10,7 @@ from splat_addon.cloud.neighbours import Grid, voxels
 def test_searches_agree_with_comparing_every_pair(count, asked, radius, seed):
     rng = np.random.default_rng(seed)
     points, queries = rng.normal(size=(count, 3)), rng.normal(size=(asked, 3))
-    points[:2] *= 1e12
+    points[: count // 20] *= 1e12  # strays, which are few
     distances = np.linalg.norm(queries[:, None] - points, axis=2)
     grid = Grid(points, radius)
 

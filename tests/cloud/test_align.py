@@ -112,3 +112,14 @@ def test_points_give_their_similarity(seed, count):
 def test_points_that_fix_no_pose_are_refused(points, cause):
     with pytest.raises(SplatError, match=cause):
         from_points(points, points)
+
+
+def test_scans_that_slide_along_each_other_are_refused():
+    def extruded(cloud):
+        y = cloud.positions[:, 1]
+        positions, sh = cloud.positions.copy(), cloud.sh.copy()
+        positions[:, 2], sh[:, 0] = 0.2 * np.sin(4 * y + 1) ** 3, np.sin(np.outer(y, (7, 12, 19)))
+        return replace(cloud, positions=positions, sh=sh)
+
+    with pytest.raises(PoorFitError):
+        align(extruded(RIGHT), extruded(LEFT))

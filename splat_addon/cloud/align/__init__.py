@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...errors import PoorFitError, SplatError
-from ..cloud import Cloud
+from ..cloud import Array, Cloud, Matrix
 from ..progress import part, shares
-from ..quaternions import Array
 from . import search
 from .fit import Fit
-from .similarity import Matrix, between
+from .similarity import between
 from .survey import Survey
 
 __all__ = ["LEAST_PAIRS", "Fit", "Placement", "Survey", "align", "align_all", "from_points"]

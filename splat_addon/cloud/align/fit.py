@@ -8,7 +8,7 @@ from ...errors import PoorFitError
 from ..quaternions import Array
 from .patches import Overlap, Patches
 from .refine import LEAST_PLACES, refined
-from .similarity import Matrix, moved, scale_of
+from .similarity import Matrix, moved, scale_of, taking
 from .survey import STEPS, Survey
 
 JUDGED_PLACES = 1500
@@ -17,6 +17,8 @@ agrees too. Finer, and two captures of one thing no longer do."""
 LEAST_JUDGED = 150
 FINEST_SPLATS = 11
 """Under each kernel. With fewer, a level shows the splats and not the surface."""
+PUSH = 1.5
+"""In kernel radii."""
 ROUGHLY_ALIGNED = 0.15
 LEAST_CONTRAST = 0.01
 """Scans whose colour changes by less across a kernel are judged on their shape."""
@@ -51,9 +53,24 @@ def settled(moving: Survey, fixed: Survey, matrix: Matrix, first: int, lock_scal
 def polished(moving: Survey, fixed: Survey, matrix: Matrix, lock_scale: bool) -> Fit:
     """A settled pose, made exact on the finest levels."""
     judged, finest = _levels(moving, fixed, matrix, _usual_level(moving, fixed, matrix))
-    numbers = [*range(judged, finest, 2), finest]
-    matrix = refined(moving, fixed, matrix, numbers, lock_scale, places=5000, steps=6)
+    # Sparse scans end on wide kernels, which uneven density biases more than noise harms.
+    last = max(finest, min(finest + 2, judged + 5))
+    matrix = refined(moving, fixed, matrix, range(judged, last, 2), lock_scale, 5000, steps=6)
+    matrix = refined(moving, fixed, matrix, [last], lock_scale, 5000, steps=20)
     return _judged(moving, fixed, matrix, judged)
+
+
+def slid(moving: Survey, fixed: Survey, matrix: Matrix) -> Fit:
+    """The better fit of two pushes, either way along the direction that holds the pose least."""
+    number, _ = _levels(moving, fixed, matrix, _usual_level(moving, fixed, matrix))
+    overlap = Overlap(moving, fixed, matrix, number, JUDGED_PLACES)
+    _, own, other = overlap.compared(matrix)
+    # One scan's slopes times the other's, so that noise holds nothing.
+    hold = np.einsum("nki,nkj->ij", own.slopes, other.slopes)
+    push = PUSH * overlap.radius * np.linalg.eigh(hold + hold.T)[1][:, 0]
+    poses = (taking(np.zeros(3), way, np.eye(3)) @ matrix for way in (push, -push))
+    fits = (_judged(moving, fixed, pose, number) for pose in poses)
+    return max(fits, key=lambda fit: fit.agreement)
 
 
 def check_aligned(scan: Survey, other: Survey) -> float:

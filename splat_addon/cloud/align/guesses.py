@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cloud import Floats
-from ..neighbours import Indices
-from ..quaternions import Array
+from ..cloud import Array, Floats, Indices, Matrix
+from ..matrices import moved
 from ..threads import slabs
 from .landmarks import RADIUS, Landmarks
-from .similarity import Matrix, between, moved, nearest_rotations, scale_of
+from .similarity import between, nearest_rotations, scale_of
 
 MATCHES = 2500
 GUESSES = 8

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cloud import Floats
-from ..neighbours import Grid, Indices, voxels
+from ..cloud import Floats, Indices
+from ..neighbours import Grid, voxels
 from .level import Level, tables
 
 PER_LEVEL = 700

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..cloud import Floats
-from ..neighbours import Grid, Indices, Pairs, voxels
+from ..cloud import Floats, Indices
+from ..neighbours import Grid, Pairs, voxels
 
 REACH = 3.0
 """A level's grid searches this many cubes far."""

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cloud import Floats
-from ..quaternions import Array
+from ..cloud import Array, Floats, Matrix
+from ..matrices import moved
 from .level import REACH, Level, tables
-from .similarity import Matrix, moved, scale_of
+from .similarity import scale_of
 from .survey import Survey
 
 LEAST_SPLATS = 3.0

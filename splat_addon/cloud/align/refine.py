@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..quaternions import Array
+from ..cloud import Array, Matrix
 from .patches import Overlap, Patches
-from .similarity import Matrix, taking, turn
+from .similarity import taking, turn
 from .survey import Survey
 
 LEAST_PLACES = 20

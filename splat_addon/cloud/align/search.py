@@ -4,7 +4,7 @@ import numpy as np
 
 from ...errors import PoorFitError
 from ..progress import advance, part
-from .fit import Fit, polished, settled
+from .fit import Fit, polished, settled, slid
 from .guesses import Guess, guesses
 from .similarity import Matrix, moved, scale_of
 from .survey import Survey
@@ -16,6 +16,9 @@ LEAD = 0.15
 LANDSLIDE = 2.5
 """A pose with this many times the votes of any other needs only the least agreement."""
 CHANCE_VOTES = 8
+LOOSE = 0.95
+"""A pose that keeps this share of its agreement when pushed is tried again from there."""
+SLIDES = 3
 NEARBY = 0.7
 """How far refining may move the splats, as a share of the moving scan's median radius."""
 SAME = 0.05
@@ -41,7 +44,13 @@ def from_anywhere(moving: Survey, fixed: Survey, lock_scale: bool) -> Fit:
     leads = best.agreement >= max([CONVINCING, *(fit.agreement + LEAD for fit, _ in rivals)])
     if not leads and votes < LANDSLIDE * max([CHANCE_VOTES, *(votes for _, votes in rivals)]):
         raise PoorFitError(f"No pose stands out: the best has {best}.")
-    return _check(polished(moving, fixed, best.matrix, lock_scale))
+    for _ in range(SLIDES):
+        fit = _check(polished(moving, fixed, best.matrix, lock_scale))
+        best = slid(moving, fixed, fit.matrix)
+        if best.agreement < LOOSE * fit.agreement:
+            return fit
+        advance(0.9)
+    raise PoorFitError("They fit as well when one slides along the other.")
 
 
 def from_nearby(moving: Survey, fixed: Survey, start: Matrix, lock_scale: bool) -> Fit:

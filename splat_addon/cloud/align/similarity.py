@@ -1,16 +1,11 @@
 """Rotation, uniform scale and translation, as 4×4 matrices."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..quaternions import Array, to_matrices
-
-type Matrix = NDArray[np.float64]
-
-
-def moved(points: Array, matrix: Array) -> Matrix:
-    """(n, 3) points through any affine matrix."""
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3], np.float64)
+from ..cloud import Array, Matrix
+from ..matrices import affine
+from ..matrices import moved as moved
+from ..quaternions import to_matrix
 
 
 def scale_of(matrix: Array) -> float:
@@ -25,16 +20,12 @@ def degrees_of(matrix: Array) -> float:
 
 def taking(source: Array, target: Array, linear: Array) -> Matrix:
     """The matrix with this 3×3 part that takes one point to another."""
-    matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = linear, target - linear @ source
-    return matrix
+    return affine(linear, target - linear @ source)
 
 
 def turn(vector: Array) -> Array:
     """The 3×3 rotation about a vector, by its length in radians if that is small."""
-    quaternion = np.array([[2, *vector]])
-    rotation: Array = to_matrices(quaternion / np.linalg.norm(quaternion))[0]
-    return rotation
+    return to_matrix(np.array([2, *vector]))
 
 
 def nearest_rotations(matrices: Array) -> Array:
@@ -56,4 +47,4 @@ def between(sources: Array, targets: Array, lock_scale: bool) -> Matrix:
 def unstretched(matrix: Array) -> Matrix:
     """The nearest matrix that scales all axes alike. It mirrors if `matrix` does."""
     left, _, right = np.linalg.svd(matrix[:3, :3])
-    return taking(np.zeros(3), matrix[:3, 3], scale_of(matrix) * left @ right)
+    return affine(scale_of(matrix) * left @ right, matrix[:3, 3])

@@ -6,13 +6,12 @@ import numpy as np
 
 from ...errors import SplatError
 from .. import surface
-from ..cloud import Cloud
-from ..quaternions import Array
+from ..cloud import Array, Cloud
+from ..matrices import moved
 from ..rows import take
 from ..threads import in_parallel
 from .landmarks import Landmarks, landmarks_of
 from .level import Level, averaged
-from .similarity import moved
 
 SAMPLE = 300_000
 LEAST_SPLATS = 200

@@ -58,21 +58,26 @@ def fields(data: Geometry) -> list[Field]:
 
 
 def has(data: Geometry, field: Field) -> bool:
+    return stored_as(data, field) is not None
+
+
+def stored_as(data: Geometry, field: Field) -> Field | None:
+    """Geometry Nodes can store four numbers only as a colour, which Blender reads just as well."""
     attribute = data.attributes.get(field.name)
-    return (
-        attribute is not None
-        and attribute.data_type == field.data_type
-        and attribute.domain == "POINT"
-    )
+    if attribute is None or attribute.domain != "POINT":
+        return None
+    kind = attribute.data_type
+    fits = kind == field.data_type or (kind, field.data_type) == ("FLOAT_COLOR", "FLOAT4")
+    return Field(field.name, kind) if fits else None
 
 
 def read(data: Geometry, field: Field, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """(n, width) values, which are zeros if the attribute is missing."""
     if out is None:
         out = np.empty((count(data), field.width), field.dtype)
-    if has(data, field):
+    if stored := stored_as(data, field):
         attribute: Any = data.attributes[field.name]
-        attribute.data.foreach_get(field.member, out.reshape(-1))
+        attribute.data.foreach_get(stored.member, out.reshape(-1))
     else:
         out.fill(0)
     return out
@@ -100,7 +105,7 @@ def memory(data: Geometry, field: Field) -> NDArray[np.float32]:
 
 
 def _elements(data: Geometry, field: Field) -> Any:
-    if not has(data, field):
+    if stored_as(data, field) != field:
         if other := data.attributes.get(field.name):
             data.attributes.remove(other)
         data.attributes.new(field.name, field.data_type, "POINT")

@@ -17,7 +17,9 @@ RADIUS = "radius"
 SAVED_RADIUS = "radius_before_splats"
 MUTED = "drawn_as_splats"
 """An attribute whose presence marks muted data, wherever Geometry Nodes take it."""
-TAKEN = (RADIUS, SAVED_RADIUS, MUTED, "position", "scale", "rotation")
+TRACED = "traced_as_splats"
+"""Marks a copy that is made for Cycles alone, within a render."""
+TAKEN = (RADIUS, SAVED_RADIUS, MUTED, TRACED, "position", "scale", "rotation")
 TAKEN_PREFIXES = (".", "radiance:")
 
 NATIVE = {"float32": "FLOAT", "int32": "INT", "int8": "INT8", "bool": "BOOLEAN"}

@@ -11,12 +11,11 @@ from . import handover, storage
 from .cache import Claim, cache, source_key
 from .changes import changes
 from .edit_mode import viewport_key
+from .extras import TRACED
 from .looks.attached import forget_closed_viewports
 from .looks.styling import Source, Stylist, view_modifiers
 from .settings import camera_settings, object_settings, overrides, scene_settings
 from .visibility import is_indirect, visible_instances
-
-__all__ = ["KEEPS_SPLATS", "Gatherer", "Name", "Source", "draws_splats", "render_settings"]
 
 KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
@@ -40,6 +39,8 @@ class Gatherer:
         self._instances: dict[Hashable, Instance] = {}
         self._pairs: list[tuple[SplatData | Blank, Instance]] = []
         self._collection = Collection([])
+        self.errors: list[str] = []
+        """Of the effects that the last walk left out."""
 
     def collection(
         self,
@@ -87,6 +88,7 @@ class Gatherer:
         for uid, claims in shown.items():
             cache.hold(uid, claims)
         self._instances = instances
+        self.errors = [error for x in sources.values() if x for error in x.errors]
         if pairs != self._pairs:
             self._pairs, self._collection = pairs, Collection(pairs)
 
@@ -133,6 +135,7 @@ def draws_splats(obj: Any, mode: str = "RENDER") -> bool:
     return (
         storage.holds_splats(data)
         and storage.count(data) > 0
+        and TRACED not in data.attributes
         and (handover.is_muted(data) or object_settings(original).enabled)
     )
 

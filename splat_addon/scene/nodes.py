@@ -1,10 +1,12 @@
-"""Compositor nodes, written as arithmetic."""
+"""Compositor nodes and Geometry Nodes, written as arithmetic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
+
+from .attributes import Field
 
 type Operand = Value | float | tuple[float, ...]
 
@@ -67,8 +69,12 @@ class Value:
 
     @property
     def channels(self) -> list["Value"]:
-        node = self.through("CompositorNodeSeparateColor").socket.node
-        return [Value(socket) for socket in node.outputs]
+        return self.through("CompositorNodeSeparateColor").siblings
+
+    @property
+    def siblings(self) -> list["Value"]:
+        """All outputs of its node."""
+        return [Value(socket) for socket in self.socket.node.outputs]
 
     @property
     def alpha(self) -> "Value":
@@ -104,6 +110,17 @@ def add_render_layers(tree: Any, scene: Any, **properties: object) -> Any:
     context: Any = bpy.context
     with context.temp_override(scene=scene):
         return add_node(tree, "CompositorNodeRLayers", (), scene=scene, **properties)
+
+
+def named_attribute(tree: Any, field: Field) -> Value:
+    kind = "GeometryNodeInputNamedAttribute"
+    return Value(add_node(tree, kind, [field.name], data_type=field.data_type).outputs[0])
+
+
+def with_attribute(geometry: Value, field: Field, value: object, selection: object = True) -> Value:
+    tree, inputs = geometry.socket.id_data, [geometry, selection, field.name, value]
+    node = add_node(tree, "GeometryNodeStoreNamedAttribute", inputs, data_type=field.data_type)
+    return Value(node.outputs[0])
 
 
 def constant(tree: Any, value: float | tuple[float, ...]) -> Value:

@@ -102,10 +102,10 @@ def load_visible(data: Geometry, highest_degree: int = 3) -> Cloud:
     """All that a picture needs. What editing left out of range is mended."""
     n = count(data)
     positions, scales, rotations, base = (read(data, field) for field in SPLAT_FIELDS[:4])
-    harmonics = _harmonics(data, highest_degree)
-    sh = np.empty((1 + len(harmonics), n, 3), np.float32)
+    higher = harmonics(data, highest_degree)
+    sh = np.empty((1 + len(higher), n, 3), np.float32)
     sh[0] = base[:, :3]
-    for field, plane in zip(harmonics, sh[1:], strict=True):
+    for field, plane in zip(higher, sh[1:], strict=True):
         read(data, field, plane)
     return Cloud(
         positions,
@@ -120,7 +120,7 @@ def fingerprint(data: Geometry) -> Fingerprint:
     """The count and a checksum of each splat attribute: equal for equal splats."""
     n = count(data)
     scratch = np.empty(4 * n, np.float32)
-    fields = (POSITION, SCALE, ROTATION, BASE, *_harmonics(data))
+    fields = (POSITION, SCALE, ROTATION, BASE, *harmonics(data))
     return (n, *(zlib.crc32(read(data, f, scratch[: n * f.width]).data) for f in fields))
 
 
@@ -149,17 +149,17 @@ def sample(data: Geometry, rows: Rows, most: int = SAMPLES) -> Floats:
     chosen, columns = spread(rows, most), []
     for field in SPLAT_FIELDS[:5]:
         columns.append(np.zeros((len(chosen), field.width), np.float32))
-        if chosen and has(data, field):
+        if chosen and (stored := attributes.stored_as(data, field)):
             attribute: Any = data.attributes[field.name]
-            columns[-1][:] = [getattr(attribute.data[row], field.member) for row in chosen]
+            columns[-1][:] = [getattr(attribute.data[row], stored.member) for row in chosen]
     return np.hstack(columns)
 
 
 def other_fields(data: Geometry) -> list[Field]:
     """The attributes that a Cloud does not hold."""
     found = attributes.fields(data)
-    ours = {*SPLAT_FIELDS, *map(extras.bits_of, found)}
-    return [field for field in found if not (field in ours or extras.is_extra(field))]
+    ours = {field.name for field in (*SPLAT_FIELDS, *map(extras.bits_of, found))}
+    return [field for field in found if not (field.name in ours or extras.is_extra(field))]
 
 
 def _fields(cloud: Cloud) -> tuple[Field, ...]:
@@ -176,7 +176,7 @@ def _copy(cloud: Cloud, field: Field, rows: slice, out: Floats) -> None:
         out[:] = values
 
 
-def _harmonics(data: Geometry, highest_degree: int = 3) -> tuple[Field, ...]:
+def harmonics(data: Geometry, highest_degree: int = 3) -> tuple[Field, ...]:
     return HARMONICS[: (min(sh_degree(data), highest_degree) + 1) ** 2 - 1]
 
 

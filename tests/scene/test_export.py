@@ -178,6 +178,18 @@ def test_a_bad_name_writes_nothing(add, tmp_path, name, cause):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_scan_that_is_cropped_away_gets_no_file(add, tmp_path):
+    def export():
+        bpy.ops.export_scene.splat(filepath=f"{tmp_path}/a.ply", scans="VISIBLE", merge=False)
+
+    add_crop([add(name="Gone")], np.diag([99, 99, 99, 1]), keeps_inside=False)
+    with pytest.raises(RuntimeError, match="nothing to export"):
+        export()
+    add(name="Kept")
+    export()
+    assert [path.name for path in tmp_path.iterdir()] == ["a_Kept.ply"]
+
+
 def test_cancelling_leaves_the_old_file(add, tmp_path):
     class Impatient(Watcher):
         cancelled = property(lambda self: self.fraction > 0.5, lambda *_: None)

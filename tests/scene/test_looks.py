@@ -16,9 +16,11 @@ from reference import psnr, random_cloud
 
 from splat_addon import formats
 from splat_addon.cloud import rows
+from splat_addon.errors import ModifierError
 from splat_addon.render import Camera, Generator, Modifier, Renderer
 from splat_addon.render.effects.library import EFFECTS
 from splat_addon.scene import storage
+from splat_addon.scene.attributes import Field
 from splat_addon.scene.editing import select_only
 from splat_addon.scene.gather import render_settings
 from splat_addon.scene.looks import highlights, scripts
@@ -27,6 +29,7 @@ from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
 from splat_addon.scene.looks.generated import add_box
 from splat_addon.scene.looks.recipe import recipe_of
+from splat_addon.scene.nodes import Value, with_attribute
 from splat_addon.scene.tools.selection import select
 from splat_addon.scene.viewport import Display, Painter, Survey, Tools
 from splat_addon.scene.viewport.regions import regions
@@ -374,8 +377,8 @@ def test_a_text_is_drawn_with_controls_and_its_errors_name_the_line(add, see):
     assert scripts.error_of(script.effect) is None
     assert psnr(type_in(PAINT.replace("= color", "= colour")), plain) > 70
     assert "Effect.glsl, line 5" in scripts.error_of(script.effect)
-    assert psnr(baked(), plain) > SAME
-    assert "line 5" in shown(scan).notices[0]
+    with pytest.raises(ModifierError, match="line 5"):
+        shown(scan)
     assert psnr(type_in("uniform float color;"), plain) > 70
     assert "modify" in scripts.error_of(script.effect)
     script.count, scan.splats.exposure = 1, 0
@@ -503,6 +506,22 @@ def test_a_hidden_crop_outlives_clearing_the_scans_animation(add, see, scene):
     see()
     scene.frame_set(2)
     assert psnr(see(), part(scan, -0.5, 0.5)) > SAME
+
+
+def test_nodes_can_store_the_colour_and_the_opacity(add, see):
+    scan = add(100, sh_degree=0)
+    cloud = storage.load(scan.data)
+    cloud.sh[:], cloud.opacities[:] = (1, 0, 2), 0.5
+    base = Field(storage.BASE.name, "FLOAT_COLOR")
+    node_trees.modify(
+        scan, lambda _, points: with_attribute(Value(points), base, (1, 0, 2, 0.5)).socket
+    )
+    wanted = reference.render([(cloud, scan.matrix_world)], CAMERA)
+    assert psnr(see(), wanted) > SAME
+    select_only(bpy.context, [scan])
+    bpy.ops.object.modifier_apply(modifier=scan.modifiers[0].name)
+    bpy.ops.splat.apply_transform()
+    assert psnr(see(), wanted) > SAME
 
 
 def test_the_manuals_examples(add, see):

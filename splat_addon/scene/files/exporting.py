@@ -3,7 +3,7 @@
 import ntpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -14,16 +14,18 @@ import bpy
 import numpy as np
 
 from ... import formats
-from ...cloud import Cloud
+from ...cloud import Array, Cloud
 from ...cloud.progress import part, shares
-from ...cloud.quaternions import Array
 from ...cloud.rows import joined
 from ...cloud.transform import transformed
 from ...errors import SplatError
 from ...formats.limits import MAX_SPLATS
+from ...render import Look
 from .. import storage
+from ..editing import is_scan
 from ..gather import draws_splats
-from ..looks.baking import shown_cloud
+from ..looks.baking import start_baking
+from ..looks.recipe import Recipe, recipe_of
 from ..settings import object_settings
 from ..visibility import visible_instances
 from . import sites
@@ -39,8 +41,10 @@ LONGEST_NAME = 120
 class Piece:
     """One instance of a scan."""
 
-    cloud: Cloud
-    """In its own space, with its settings baked in."""
+    baked: Callable[[], Cloud]
+    """Gives its splats in their own space, with its settings baked in."""
+    size: int
+    """About how many those are."""
     matrix: Array
     """From there to the world, in a PLY's axes."""
     origin: sites.Point
@@ -80,19 +84,24 @@ def has_selected_scans(context: Any) -> bool:
     return any(_instances(context.evaluated_depsgraph_get(), None, selected=True))
 
 
-def write(outputs: list[Output]) -> list[str]:
-    """Uses the outputs up, and gives what each file could not hold."""
-    notices = []
-    sizes = (sum(len(piece.cloud) for piece in output.pieces) for output in outputs)
+def write(outputs: list[Output]) -> tuple[list[Path], list[str]]:
+    """Uses the outputs up. Gives the files that had any splats, and what each could not hold."""
+    paths, notices = [], []
+    sizes = (sum(piece.size for piece in output.pieces) for output in outputs)
     for output, share in zip(outputs, shares(sizes), strict=True):
         with part(*share):
             with part(0, 0.3):
                 cloud = _merged(output.pieces)
+            if not len(cloud):
+                continue
             with part(0.3, 1):
                 losses = formats.write(output.path, cloud, output.axes)
+        paths.append(output.path)
         told = dict.fromkeys((*cloud.notices, *losses))
         notices += [f"{output.path.name}: {notice}" for notice in told]
-    return notices
+    if not paths:
+        raise SplatError("There is nothing to export: every splat is cropped away or transparent.")
+    return paths, notices
 
 
 def file_paths(path: Path, names: Iterable[str]) -> Iterator[Path]:
@@ -130,25 +139,20 @@ def _pieces_by_owner(context: Any, selected: bool) -> dict[str, list[Piece]]:
     depsgraph = context.evaluated_depsgraph_get()
     space = context.space_data if getattr(context.space_data, "type", "") == "VIEW_3D" else None
     _check(list(_sizes(_instances(depsgraph, space, selected))), selected)
-    by_owner = defaultdict(list)
+    by_owner, stored = defaultdict(list), {}
     for entry, obj, owner in _instances(depsgraph, space, selected):
-        piece = _piece(obj, owner, entry.matrix_world, depsgraph)
-        if len(piece.cloud):
-            by_owner[owner.original.name_full].append(piece)
-    if not by_owner:
-        raise SplatError("There is nothing to export: every splat is cropped away or transparent.")
+        if (key := obj.data.as_pointer()) not in stored:
+            stored[key] = storage.load(obj.data)
+        piece = _piece(obj, stored[key], owner, entry.matrix_world, depsgraph)
+        by_owner[owner.original.name_full].append(piece)
     return by_owner
 
 
 def _instances(depsgraph: Any, space: Any, selected: bool) -> Iterator[tuple[Any, Any, Any]]:
     for entry, obj, owner in visible_instances(depsgraph, space):
         is_chosen = not selected or owner.original.select_get(view_layer=depsgraph.view_layer)
-        if is_chosen and (draws_splats(obj, depsgraph.mode) or _is_blenders(obj)):
+        if is_chosen and (draws_splats(obj, depsgraph.mode) or is_scan(obj)):
             yield entry, obj, owner
-
-
-def _is_blenders(obj: Any) -> bool:
-    return obj.type == "POINTCLOUD" and storage.holds_splats(obj.data)
 
 
 def _sizes(instances: Iterable[tuple[Any, Any, Any]]) -> Iterator[int]:
@@ -165,7 +169,7 @@ def _check(sizes: list[int], selected: bool) -> None:
         raise SplatError(f"That is {sum(sizes):,} splats, and the limit is {MAX_SPLATS:,}.")
 
 
-def _piece(obj: Any, owner: Any, matrix_world: Any, depsgraph: Any) -> Piece:
+def _piece(obj: Any, stored: Cloud, owner: Any, matrix_world: Any, depsgraph: Any) -> Piece:
     matrix = np.array(matrix_world, float)
     if not np.isfinite(matrix).all():
         raise SplatError(f"{obj.name} has a transform that is not a number.")
@@ -175,14 +179,14 @@ def _piece(obj: Any, owner: Any, matrix_world: Any, depsgraph: Any) -> Piece:
     if abs(np.linalg.det(whole)) > 0.5 and abs(matrix[:3, :3] - whole).max() < 1e-6:
         matrix[:3, :3] = whole
     if draws_splats(obj, depsgraph.mode):
-        cloud = shown_cloud(obj, matrix_world, depsgraph, owner)
+        recipe = recipe_of(obj, depsgraph, owner)
     else:
-        cloud = replace(
-            storage.load(obj.data), antialiased=object_settings(obj.original).antialiased
-        )
+        recipe = Recipe(Look(antialiased=object_settings(obj.original).antialiased))
     data = obj.original.data
     source = data_settings(data).source if obj.original.type == "POINTCLOUD" else None
-    return Piece(cloud, matrix, _origin(obj), source)
+    return Piece(
+        start_baking(stored, recipe, matrix_world), len(stored), matrix, _origin(obj), source
+    )
 
 
 def _origin(obj: Any) -> sites.Point:
@@ -205,7 +209,7 @@ def _merged(pieces: list[Piece]) -> Cloud:
     origins = list(dict.fromkeys(x.origin for x in pieces if x.origin != sites.NOWHERE))
     origin, clouds = next(iter(origins), sites.NOWHERE), []
     pieces.reverse()
-    for low, high in shares(len(piece.cloud) for piece in reversed(pieces)):
+    for low, high in shares(piece.size for piece in reversed(pieces)):
         with part(0.8 * low, 0.8 * high):
             clouds.append(_placed(pieces.pop(), origin))
     cloud = clouds[0] if len(clouds) == 1 else joined(clouds)
@@ -216,7 +220,7 @@ def _merged(pieces: list[Piece]) -> Cloud:
 
 
 def _placed(piece: Piece, origin: sites.Point) -> Cloud:
-    cloud, matrix = piece.cloud, piece.matrix.copy()
+    cloud, matrix = piece.baked(), piece.matrix.copy()
     if origin != sites.NOWHERE:
         # In the offset, a far place costs the positions no precision.
         x, y, z = (origin + matrix[:3, 3]).tolist()

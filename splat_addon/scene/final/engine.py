@@ -10,6 +10,7 @@ from ...errors import SplatError
 from ...render.devices import Device
 from ...render.devices.blender import blender_device
 from ...render.devices.wgpu import wgpu_device
+from ..looks.recipe import check_effects
 from ..settings import scene_settings
 from . import helpers, main_thread, notices
 from .owned import Role, has_role
@@ -58,7 +59,8 @@ class SplatEngine(bpy.types.RenderEngine):
         _store(tile, shot.tile_passes())
         self.end_result(tile)
         _store(self.get_result(), shot.passes())
-        for notice in filter(None, [studios[uid].renderer.notice, *studios[uid].view.errors]):
+        check_effects([*studios[uid].gatherer.errors, *studios[uid].view.errors])
+        if notice := studios[uid].renderer.notice:
             notices.tell(notice)
 
 

@@ -16,7 +16,7 @@ class Role(StrEnum):
     TREE = "tree"
     """The compositor of a scene that had none."""
     TEMPORARY = "temporary"
-    """A scene, a node or a compositor that lasts for one render."""
+    """A scene, an object, a collection, a node or a compositor that lasts for one render."""
     HIDER = "hider"
     """The Geometry Nodes group that keeps a scan's points from Blender's engines."""
 

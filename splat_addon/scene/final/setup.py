@@ -11,7 +11,7 @@ import bpy
 from ..hooks import has_foreign_handlers
 from ..nodes import add_render_layers
 from . import compositors, group, helpers, multilayer, notices, passes, shadows, survey, wiring
-from .hider import hide_points
+from .hider import hide_points, remove_lent_groups
 from .loans import lend, repay
 from .owned import Role, has_role, mark, with_role
 from .plan import Backdrop, Plan, make_plan
@@ -105,7 +105,7 @@ def prepare(output: Any, request: Request) -> None:
         scans[output] = []
     for ours, job in found.items():
         for scan in scans[job.scene]:
-            hide_points(scan, job.scene.render.engine)
+            hide_points(scan, job.scene.render.engine, output)
         _start_helpers(ours, job, roots[0])
         if job.plan.meshes and job.plan.backdrop is not Backdrop.CLEAR:
             lend(output, job.scene.render, "film_transparent", True)
@@ -131,6 +131,7 @@ def settle(output: Any) -> None:
     shadows.remove_twins()
     roots = compositors.trees(output)
     repay(output)
+    remove_lent_groups()
     if merger := mergers.pop(output.session_uid, None):
         merger.close()
     for tree in wiring.nested(roots):

@@ -10,7 +10,7 @@ import bpy
 
 from ..nodes import Value
 from ..settings import object_settings
-from ..tools.proxies import catchers
+from ..tools.proxies import catchers, catches_shadows, is_proxy
 from . import helpers, passes, survey
 from .loans import lend
 from .owned import Role, mark, with_role
@@ -28,9 +28,8 @@ def offer_pass(helper: Any) -> None:
 
 
 def show(output: Any, helper: Any, scene: Any, view_layer: Any) -> None:
-    twins = [mark(proxy.copy(), Role.TEMPORARY) for proxy in catchers(scene, view_layer)]
-    for twin in twins:
-        twin.instance_type, twin.visible_camera = "NONE", True
+    copies: dict[Any, Any] = {}
+    twins = [_twin(obj, copies) for obj in catchers(scene, view_layer)]
     helpers.show_lit(helper, scene, view_layer, twins)
     offer_pass(helper)
     for obj in survey.rendered_objects(scene, view_layer):
@@ -40,8 +39,28 @@ def show(output: Any, helper: Any, scene: Any, view_layer: Any) -> None:
 
 
 def remove_twins() -> None:
-    """Those that no helper holds any longer."""
-    bpy.data.batch_remove([x for x in with_role(bpy.data.objects, Role.TEMPORARY) if not x.users])
+    """Those that no helper holds any longer. Each round frees what the last one instanced."""
+    data = bpy.data
+    while unused := [
+        x for x in with_role([*data.objects, *data.collections], Role.TEMPORARY) if not x.users
+    ]:
+        data.batch_remove(unused)
+
+
+def _twin(obj: Any, copies: dict[Any, Any]) -> Any:
+    """A proxy that shows, or an instancer of only such. `copies` are by their collections."""
+    twin = mark(obj.copy(), Role.TEMPORARY)
+    twin.visible_camera = True
+    if is_proxy(obj):
+        twin.instance_type = "NONE"
+        return twin
+    if (shown := obj.instance_collection) not in copies:
+        copies[shown] = mark(bpy.data.collections.new(shown.name), Role.TEMPORARY)
+        copies[shown].instance_offset = shown.instance_offset
+        for member in list(filter(catches_shadows, shown.all_objects)):
+            copies[shown].objects.link(_twin(member, copies))
+    twin.instance_collection = copies[shown]
+    return twin
 
 
 def darkened(ours: dict[str, Value], rendered: dict[str, Value]) -> dict[str, Value]:

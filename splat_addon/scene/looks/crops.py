@@ -11,8 +11,8 @@ import numpy as np
 from mathutils import Matrix
 from numpy.typing import ArrayLike
 
+from ...cloud import Array
 from ...cloud.crop import SAMPLES, Crop, bulk_box
-from ...cloud.quaternions import Array
 from .. import attributes, storage
 from ..editing import check_editable, link_beside
 from ..hooks import add_handler, follow_viewports, updated_objects
@@ -74,13 +74,16 @@ def entries_of(shape: Any) -> list[Any]:
     return [entry for entry in _entries() if entry.object == shape]
 
 
+def crops_in_use(obj: Any) -> list[SplatCrop]:
+    return [entry for entry in object_settings(obj).crops if entry.enabled and entry.exists]
+
+
 def crops_of(obj: Any, depsgraph: Any = None, scan_matrix: Any = None) -> tuple[Crop, ...]:
     """For splats that `scan_matrix` places, or that are in the world.
 
     Without a depsgraph, the empties are taken as the viewport last placed them.
     """
-    entries = (entry for entry in object_settings(obj).crops if entry.enabled and entry.exists)
-    return tuple(_crop(entry, depsgraph, scan_matrix) for entry in entries)
+    return tuple(_crop(entry, depsgraph, scan_matrix) for entry in crops_in_use(obj))
 
 
 def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:

@@ -1,6 +1,6 @@
 """What an object's settings do to its splats, read once for the shader and for an export alike."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import prod
@@ -116,6 +116,12 @@ def read_recipe(obj: Any, owner: Any, depsgraph: Any, bulk: Callable[[], uses.Bo
         is_timed,
         tuple(errors),
     )
+
+
+def check_effects(errors: Sequence[str]) -> None:
+    """Only the viewport goes on without a faulty effect, since its text may be half typed."""
+    if errors:
+        raise ModifierError(f"Mend this effect, or turn it off. {errors[0]}")
 
 
 def is_generated(obj: Any) -> bool:

@@ -36,6 +36,8 @@ class Source:
     look: Look
     reach: float
     """How far its splats can show outside the box around the stored centres."""
+    errors: tuple[str, ...]
+    """The recipe's."""
 
 
 class Stylist:
@@ -64,8 +66,8 @@ class Stylist:
         look = replace(look, mask=mask, holdout=holdout, modifiers=(*look.modifiers, *tints))
         if recipe.generator is not None:
             data = _blanks.setdefault(recipe.count, Blank(recipe.count))
-            return Source(claim, data, look, ANYWHERE)
-        return Source(claim, upload.data, look, self._reach(upload, recipe))
+            return Source(claim, data, look, ANYWHERE, recipe.errors)
+        return Source(claim, upload.data, look, self._reach(upload, recipe), recipe.errors)
 
     def _reach(self, upload: Upload, recipe: Recipe) -> float:
         if (

@@ -15,7 +15,8 @@ from mathutils import Vector
 from ...render import Camera, Collection, Instance, Limits, Renderer
 from ...render.detail import Cutter
 from ...render.devices.blender import blender_device
-from ..gather import Gatherer, Source, render_settings
+from ..gather import Gatherer, render_settings
+from ..looks.styling import Source
 from ..viewport.sight import Sight, sight_of
 from ..visibility import visible_instances
 

@@ -22,11 +22,18 @@ def proxy_of(scan: Any) -> Any:
 
 
 def catchers(scene: Any, view_layer: Any) -> list[Any]:
-    """The proxies that catch shadows. Cycles is an add-on, and Workbench has no lamps."""
+    """The objects that catch shadows. Cycles is an add-on, and Workbench has no lamps."""
     if not hasattr(scene, "cycles") or scene.render.engine not in ("CYCLES", "BLENDER_EEVEE"):
         return []
-    wanted = (obj for obj in view_layer.objects if is_proxy(obj) and obj.is_shadow_catcher)
-    return [obj for obj in wanted if _is_rendered(obj) and _is_rendered(obj.parent or obj)]
+    return list(filter(catches_shadows, view_layer.objects))
+
+
+def catches_shadows(obj: Any) -> bool:
+    """Whether it is a proxy that does, or instances a collection with one."""
+    if is_proxy(obj):
+        return obj.is_shadow_catcher and _is_rendered(obj) and _is_rendered(obj.parent or obj)
+    shown = obj.instance_type == "COLLECTION" and obj.instance_collection
+    return bool(shown) and any(map(catches_shadows, shown.all_objects)) and _is_rendered(obj)
 
 
 def set_proxy(scan: Any, shell: Shell) -> Any:

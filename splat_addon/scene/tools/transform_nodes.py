@@ -9,7 +9,7 @@ import numpy as np
 from ...cloud.rows import blank
 from ...cloud.transform import reshape
 from .. import storage
-from ..nodes import Value, add_node
+from ..nodes import Value, add_node, named_attribute, with_attribute
 
 NAME = "Transform Splats"
 MARK = "splats_transform"
@@ -64,25 +64,19 @@ class _Splats:
         self.tree, self.geometry = geometry.socket.id_data, geometry
         (self._selection,) = self._capture([("BOOLEAN", selection)])
 
-    def read(self, field: Any, output: str = "Attribute") -> Value:
-        kind = "GeometryNodeInputNamedAttribute"
-        node = add_node(self.tree, kind, [field.name], data_type=field.data_type)
-        return Value(node.outputs[output])
+    def read(self, field: Any) -> Value:
+        return named_attribute(self.tree, field)
 
     def write(self, values: dict[Any, Value]) -> None:
         """All are worked out before any is stored."""
         kinds = {"QUATERNION": "ROTATION", "FLOAT_VECTOR": "VECTOR"}
         held = self._capture([(kinds[field.data_type], x) for field, x in values.items()])
         for field, value in zip(values, held, strict=True):
-            inputs = [self.geometry, self._selection, field.name, value]
-            kind = "GeometryNodeStoreNamedAttribute"
-            self.geometry = Value(
-                add_node(self.tree, kind, inputs, data_type=field.data_type).outputs[0]
-            )
+            self.geometry = with_attribute(self.geometry, field, value, self._selection)
 
     def write_existing(self, values: dict[Any, Value]) -> None:
         before = self.geometry
-        exists = [before, self.read(next(iter(values)), "Exists")]
+        exists = [before, self.read(next(iter(values))).siblings[1]]
         node = add_node(self.tree, "GeometryNodeSampleIndex", exists, data_type="BOOLEAN")
         self.write(values)
         self.geometry = _switch("GEOMETRY", Value(node.outputs[0]), before, self.geometry)
@@ -101,11 +95,11 @@ def _reshape(splats: _Splats, rotation: Value, scale: Value) -> None:
     own_rotation, own_scale = splats.read(storage.ROTATION), splats.read(storage.SCALE)
     shape = _matrix(own_scale, own_rotation)
     stretched = _matrix(scale).through("FunctionNodeMatrixMultiply", shape)
-    axes, lengths, _ = _outputs(stretched.through("FunctionNodeMatrixSVD"))
+    axes, lengths, _ = stretched.through("FunctionNodeMatrixSVD").siblings
     # They may be left-handed, but an ellipsoid is its own mirror image through its centre.
     handedness = _matrix(axes.through("FunctionNodeMatrixDeterminant"))
     axes = axes.through("FunctionNodeMatrixMultiply", handedness)
-    frame = _outputs(axes.through("FunctionNodeSeparateTransform"))[1]
+    frame = axes.through("FunctionNodeSeparateTransform").siblings[1]
     factor = _components(scale)[0]
     uneven = (scale - factor).dot(scale - factor) > 0
     new_rotation = _switch("ROTATION", uneven, own_rotation, frame)
@@ -162,9 +156,4 @@ def _switch(kind: str, condition: Value, if_not: Value, if_so: Value) -> Value:
 
 
 def _components(vector: Value) -> list[Value]:
-    return _outputs(vector.through("ShaderNodeSeparateXYZ"))
-
-
-def _outputs(value: Value) -> list[Value]:
-    """All of its node's."""
-    return [Value(socket) for socket in value.socket.node.outputs]
+    return vector.through("ShaderNodeSeparateXYZ").siblings

@@ -9,7 +9,8 @@ import numpy as np
 from ...cloud import Floats
 from ...render import Collection
 from ..changes import changes
-from ..gather import Gatherer, Name, Source, draws_splats
+from ..gather import Gatherer, Name, draws_splats
+from ..looks.styling import Source
 from ..visibility import hidden_types
 from .boxes import Boxes, world_corners
 

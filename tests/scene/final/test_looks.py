@@ -1,12 +1,18 @@
 """Crops and effects in final renders."""
 
+from contextlib import suppress
+
 import bpy
 import numpy as np
+import pytest
 from reference import psnr, random_cloud
-from stills import add_card, add_upright, expected, sheet, shoot, shoot_frames, stage
+from stills import add_card, add_upright, expected, shader_of, sheet, shoot, shoot_frames, stage
 
+from splat_addon.cloud import rows
+from splat_addon.scene.final import notices
 from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
+from splat_addon.scene.looks.scripts import add_example
 
 
 def shown(scan):
@@ -72,3 +78,41 @@ def test_a_render_takes_its_cameras_override(scene):
     assert psnr(shoot(scene), plain) < 30
     scene.camera.data.splats.use_blur = True
     assert psnr(shoot(scene), plain) > 70
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"), [("uniform float", "uniform flaot"), ("return", "ret")]
+)
+def test_a_faulty_effect_stops_a_render_and_an_export(scene, tmp_path, right, wrong):
+    stage(scene).render.filepath = f"{tmp_path}/a"
+    text = add_example(add_upright(random_cloud(20)))
+    text.from_string(text.as_string().replace(right, wrong, 1))
+    with suppress(RuntimeError):
+        bpy.ops.render.render(write_still=True)
+    assert "Effect.glsl, line" in notices.told[0]
+    with pytest.raises(RuntimeError, match=r"Effect\.glsl, line"):
+        bpy.ops.export_scene.splat(filepath=f"{tmp_path}/a.ply", scans="VISIBLE")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 3), reason="Cycles traces splats from 5.3 on")
+@pytest.mark.parametrize("sphere", [False, True])
+def test_a_mirror_shows_the_crop_and_the_grade(scene, sphere):
+    stage(scene, "CYCLES").cycles.samples = 8
+    cloud = rows.joined([sheet((0.8, 0.4, 0.2), z, half=3, count=30) for z in (-5, 1)])
+    scan = add_upright(rows.joined([cloud, random_cloud(5, sh_degree=1)]))
+    inputs = shader_of(add_card((0, 0, 0), size=1.5)).inputs
+    inputs["Base Color"].default_value = (1, 1, 1, 1)
+    inputs["Metallic"].default_value, inputs["Roughness"].default_value = 1, 0
+    scan.splats.lights_scene = True
+    plain = shoot(scene)
+    scan.splats.temperature, scan.splats.contrast, scan.splats.size = -1, 0.7, 0.8
+    add_crop([scan], np.diag([2, 2.5, 12, 1]), sphere, softness=0.4).location.x = 1
+    add_crop([scan], np.diag([0.5, 0.5, 12, 1]), keeps_inside=False)
+    groups, live = set(bpy.data.node_groups), shoot(scene)
+    assert set(bpy.data.node_groups) == groups
+    baked = add_upright(shown(scan))
+    bpy.data.objects.remove(scan)
+    baked.splats.lights_scene = True
+    assert psnr(live, plain) < 20
+    assert psnr(live, shoot(scene)) > 35

@@ -66,3 +66,22 @@ def test_only_the_shadow_changes(scene, blurred):
     assert set(bpy.data.objects.keys()) - names == {"Scan Proxy"}
     scan.children[0].hide_render = True
     assert np.array_equal(stills.shoot(), before)
+
+
+def test_an_instance_of_an_instance_catches_shadows(scene):
+    select_only(bpy.context, [scan := furnish(scene, stills.CYCLES)])
+    bpy.ops.splat.add_proxy(resolution=16)
+    members = [scan, *scan.children]
+    for height in (3, -3):
+        instancer = bpy.data.objects.new("Instancer", None)
+        instancer.instance_type, instancer.location.z = "COLLECTION", height
+        instancer.instance_collection = bpy.data.collections.new("Scans")
+        for member in members:
+            scene.collection.objects.unlink(member)
+            instancer.instance_collection.objects.link(member)
+        scene.collection.objects.link(instancer)
+        members = [instancer]
+    blocks = {*bpy.data.objects, *bpy.data.collections}
+    picture = stills.shoot()
+    assert [picture[pixel((0.4, y, 0))][0] < 0.1 for y in (0, 0.8)] == [True, False]
+    assert {*bpy.data.objects, *bpy.data.collections} == blocks

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ..cloud import Cloud, Floats
+from ..cloud.matrices import affine
 from ..errors import SplatError
 from ..render import Camera
 from .timing import Method
@@ -30,7 +31,7 @@ def time_gsplat(
             opacities=cloud.opacities,
             sh=cloud.sh,
             degree=cloud.sh_degree,
-            views=[[_view_from_world(camera)] for camera in cameras],
+            views=[[affine(each.axes, -np.dot(each.axes, each.eye))] for each in cameras],
             intrinsics=np.array([[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]]),
             size=cameras[0].size,
             near=cameras[0].near,
@@ -52,9 +53,3 @@ def _run(python: str, folder: Path) -> str:
         reason = child.stderr.strip().rpartition("\n")[2]
         raise SplatError(f"gsplat does not run in {python}: {reason}")
     return child.stdout.strip().rpartition("\n")[2]
-
-
-def _view_from_world(camera: Camera) -> Floats:
-    view = np.eye(4, dtype=np.float32)
-    view[:3, :3], view[:3, 3] = camera.axes, -np.dot(camera.axes, camera.eye)
-    return view

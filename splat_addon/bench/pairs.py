@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..cloud import SH_C0, Cloud, surface
-from ..cloud.align.similarity import Matrix, degrees_of, moved, scale_of, taking
-from ..cloud.quaternions import to_matrices
-from ..cloud.rows import take
+from ..cloud import Cloud, Matrix, surface
+from ..cloud.align.similarity import degrees_of, scale_of
+from ..cloud.matrices import affine, moved
+from ..cloud.quaternions import to_matrix
+from ..cloud.rows import spaced, take
 from ..cloud.transform import transformed
 
 NOISE = 0.001
@@ -22,7 +23,7 @@ class Pair:
 
     def errors(self, matrix: Matrix) -> tuple[float, float]:
         """In degrees, and the larger of two shares: of the scale, and of the scan's diameter."""
-        points = self.moving.positions[:: len(self.moving) // 2000 + 1]
+        points = spaced(self.moving.positions, 2000)
         right = moved(points, self.truth)
         miss = np.quantile(np.linalg.norm(moved(points, matrix) - right, axis=1), 0.95)
         error = matrix @ np.linalg.inv(self.truth)
@@ -46,9 +47,8 @@ def cut(cloud: Cloud, seed: int, overlap: float = 0.4, unlike: bool = False) -> 
     )
     if unlike:
         moving = _recaptured(moving, radius, rng)
-    quaternion = rng.normal(size=(1, 4))
-    linear = to_matrices(quaternion / np.linalg.norm(quaternion))[0] * 2 ** rng.uniform(-1, 1)
-    pose = taking(np.zeros(3), rng.normal(size=3) * radius, linear)
+    linear = to_matrix(rng.normal(size=4)) * 2 ** rng.uniform(-1, 1)
+    pose = affine(linear, rng.normal(size=3) * radius)
     return Pair(transformed(moving, pose), fixed, np.linalg.inv(pose))
 
 
@@ -66,5 +66,5 @@ def _recaptured(cloud: Cloud, radius: float, rng: np.random.Generator) -> Cloud:
     cloud.opacities[:] = np.minimum(cloud.opacities * rng.lognormal(0, 0.3, len(cloud)), 1)
     gains = rng.uniform(0.7, 1.3) * rng.uniform(0.88, 1.12, 3) * (1 + 0.1 * waves[kept, 1:])
     colors = np.maximum(surface.colors(cloud), 0) ** rng.uniform(0.8, 1.25) * gains
-    cloud.sh[:, 0] = (colors + rng.normal(0, 0.03, colors.shape) - 0.5) / SH_C0
+    cloud.sh[:, 0] = surface.constant_sh(colors + rng.normal(0, 0.03, colors.shape))
     return cloud

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import formats
-from ..cloud import Cloud
+from ..cloud import Cloud, Matrix
 from ..cloud.align import Fit, Survey, align, from_points
-from ..cloud.align.similarity import Matrix, degrees_of, scale_of, taking
+from ..cloud.align.similarity import degrees_of, scale_of
 from ..cloud.crop import without_transparent
 from ..cloud.grade import graded
+from ..cloud.matrices import translation
 from ..cloud.rows import joined
 from ..cloud.seam import blended, matching_grade
 from ..cloud.transform import transformed
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
         raise PoorFitError(f"{args.moving} was not aligned to {args.fixed}. {error}") from error
     scans = (args.moving, moving), (args.fixed, fixed)
     notices = [f"{path}: {notice}" for path, cloud in scans for notice in cloud.notices]
-    matrix = _shift(fixed) @ fit.matrix @ np.linalg.inv(_shift(moving))
+    matrix = translation(fixed.offset) @ fit.matrix @ translation(np.negative(moving.offset))
     if args.output:
         parts = [
             replace(transformed(cloud, fit.matrix), offset=fixed.offset)
@@ -85,11 +86,7 @@ def _start(args: argparse.Namespace, moving: Cloud, fixed: Cloud) -> Matrix | No
         points = np.array(args.pair)
         sources, targets = points[:, :3] - moving.offset, points[:, 3:] - fixed.offset
         return from_points(sources, targets, args.lock_scale)
-    return np.linalg.inv(_shift(fixed)) @ _shift(moving) if args.refine else None
-
-
-def _shift(cloud: Cloud) -> Matrix:
-    return taking(np.zeros(3), np.array(cloud.offset), np.eye(3))
+    return translation(np.subtract(moving.offset, fixed.offset)) if args.refine else None
 
 
 def _report(fit: Fit, notices: list[str], as_json: bool) -> None:

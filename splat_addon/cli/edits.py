@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Cloud
+from ..cloud import Cloud, Matrix
 from ..cloud.crop import Crop, cropped
 from ..cloud.grade import LIMITS, NEUTRAL, Grade, graded
+from ..cloud.matrices import affine, translation
 from ..errors import SplatError
 from ..render.effects.parameters import Parameter
 from .numbers import number, share
@@ -52,9 +53,7 @@ def editor(args: argparse.Namespace) -> Callable[[Cloud], Cloud]:
     grade = Grade(**{name: ramp.first[0] for name, ramp in ramps.items()})
 
     def edited(cloud: Cloud) -> Cloud:
-        scan_matrix = np.eye(4)
-        scan_matrix[:3, 3] = cloud.offset
-        crops = [Crop.placed(*shape, args.soft_edge, scan_matrix) for shape in shapes]
+        crops = [Crop.placed(*shape, args.soft_edge, translation(cloud.offset)) for shape in shapes]
         return graded(cropped(cloud, crops) if crops else cloud, grade)
 
     return edited
@@ -65,7 +64,7 @@ def check_left(count: int) -> None:
         raise SplatError("--keep and --cut leave no splats.")
 
 
-def _matrix(numbers: Sequence[float]) -> Any:
+def _matrix(numbers: Sequence[float]) -> Matrix:
     if len(numbers) == 4:
         middle, halves = np.array(numbers[:3]), np.full(3, numbers[3])
     elif len(numbers) == 6:
@@ -75,6 +74,4 @@ def _matrix(numbers: Sequence[float]) -> Any:
         raise SplatError(f"A sphere is 4 numbers and a box is 6, but a shape has {len(numbers)}.")
     if not halves.min() > 0:
         raise SplatError("A sphere needs a radius above 0, and a box three sides above 0.")
-    matrix = np.diag([*halves, 1.0])
-    matrix[:3, 3] = middle
-    return matrix
+    return affine(np.diag(halves), middle)

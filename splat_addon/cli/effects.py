@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..cloud import Array
 from ..cloud.crop import bulk_box
-from ..cloud.quaternions import Array
+from ..cloud.matrices import translation
 from ..errors import SplatError, SplatFileError
 from ..render import Blank, Instance, Look, SplatData, Use
 from ..render.devices import Device
@@ -94,8 +95,7 @@ class Effects:
             )
         modifiers = [choice for choice in self._effects if not choice.effect.generates]
         self._chains = [(instance, instance.look, modifiers) for _, instance in scans]
-        pairs, matrix = list(scans), np.eye(4)
-        matrix[:3, 3] = middle
+        pairs, matrix = list(scans), translation(middle)
         for choice in self._effects:
             if choice.effect.generates:
                 pairs.append((Blank(choice.count), Instance(matrix)))

@@ -13,6 +13,7 @@ import numpy as np
 
 from .. import formats
 from ..cloud import Cloud
+from ..cloud.matrices import translation
 from ..cloud.tree import build_tree
 from ..render import Collection, Instance, Look, Renderer, SplatData
 from ..render.detail import Cutter, plant
@@ -117,11 +118,8 @@ def _read(path: str, args: argparse.Namespace) -> tuple[Cloud, Cloud | None]:
 
 
 def _instance(cloud: Cloud, antialiased: bool | None) -> Instance:
-    matrix = np.eye(4)
-    matrix[:3, 3] = cloud.offset
-    return Instance(
-        matrix, Look(antialiased=cloud.antialiased if antialiased is None else antialiased)
-    )
+    look = Look(antialiased=cloud.antialiased if antialiased is None else antialiased)
+    return Instance(translation(cloud.offset), look)
 
 
 def _numbered(path: Path, frame: int) -> Path:

@@ -9,6 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 type Floats = NDArray[np.float32]
+type Array = NDArray[np.floating]
+type Matrix = NDArray[np.float64]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Bytes = NDArray[np.uint8]
 
 SH_C0 = 0.28209479177387814
 """The constant spherical harmonic: colour = 0.5 + SH_C0 · sh[:, 0], display-encoded."""

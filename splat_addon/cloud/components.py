@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .neighbours import Indices
+from .cloud import Indices
 
 
 def components(count: int, firsts: Indices, seconds: Indices) -> Indices:

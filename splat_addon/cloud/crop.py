@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .cloud import Cloud, Floats
-from .quaternions import Array
-from .rows import take
+from .cloud import Array, Cloud, Floats
+from .rows import spaced, take
 from .threads import in_parallel, slabs
 
 SAMPLES = 50_000
@@ -110,7 +109,7 @@ def without_transparent(cloud: Cloud) -> Cloud:
 
 def bulk_box(positions: Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The middle and the half sides, all above 0, of a box round most of the (n, 3) points."""
-    sample = positions[:: len(positions) // SAMPLES + 1]
+    sample = spaced(positions, SAMPLES)
     sample = sample[np.isfinite(sample).all(axis=1)].astype(float)
     if not len(sample):
         return np.zeros(3), np.ones(3)

@@ -1,11 +1,12 @@
-"""Orders points along a Hilbert curve, on which any stretch is one connected patch of space."""
+"""Space-filling curves. Any stretch of Hilbert's is one connected patch; Morton's has jumps."""
 
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import Floats
+from .cloud import Floats, Indices
+from .rows import spaced
 from .surface import bulk
 from .threads import in_parallel, slabs
 
@@ -21,9 +22,12 @@ BUCKETS = 32
 # (Hamilton, "Compact Hilbert Indices").
 _ENTRIES = np.array([0, 0, 0, 3, 3, 6, 6, 5])
 _CROSSINGS = np.array([0, 1, 1, 2, 2, 1, 1, 0])
+_BITS = np.arange(11, dtype=np.uint64)
+# Each 11-bit number, with two zeros put before each of its bits.
+_SPREAD = ((np.arange(2048, dtype=np.uint64)[:, None] >> _BITS & 1) << 3 * _BITS).sum(axis=1)
 
 
-def curve_order(positions: Floats) -> NDArray[np.intp]:
+def curve_order(positions: Floats) -> Indices:
     """Of (n, 3) finite points. The grid widens outwards, so strays cost the bulk no precision."""
     middle, radius = bulk(positions, 0.5)
     keys = np.empty(len(positions), np.int64)
@@ -37,19 +41,26 @@ def curve_order(positions: Floats) -> NDArray[np.intp]:
     return _argsort(keys)
 
 
-def _argsort(keys: NDArray[np.int64]) -> NDArray[np.intp]:
+def _argsort(keys: NDArray[np.int64]) -> Indices:
     """On all cores: the keys are dealt into buckets, by a sample, and each is sorted alone."""
-    sample = np.sort(keys[:: len(keys) // 2048 + 1])
-    edges = sample[:: len(sample) // BUCKETS + 1][1:]
+    sample = np.sort(spaced(keys, 2048))
+    edges = spaced(sample, BUCKETS)[1:]
     parts = np.split(keys, range(BATCH, len(keys), BATCH))
     buckets = np.concatenate(in_parallel(lambda x: edges.searchsorted(x).astype(np.uint8), parts))
     order = buckets.argsort(kind="stable")
 
-    def sort(bucket: NDArray[np.intp]) -> None:
+    def sort(bucket: Indices) -> None:
         bucket[:] = bucket.take(keys.take(bucket).argsort())
 
     in_parallel(sort, np.split(order, np.bincount(buckets).cumsum()[:-1]))
     return order
+
+
+def morton_codes(cells: NDArray[np.uint32]) -> NDArray[np.uint64]:
+    """The bits of (3, n) whole numbers below 2²¹, dealt into one another."""
+    x, y, z = _SPREAD.take(cells & 2047) | _SPREAD.take(cells >> 11) << 33
+    codes: NDArray[np.uint64] = x | y << 1 | z << 2
+    return codes
 
 
 def hilbert_keys(cells: NDArray[np.int32]) -> NDArray[np.int64]:

@@ -6,13 +6,13 @@ large as the gaps between them, so here two splats are joined if their own exten
 
 import numpy as np
 
-from .cloud import Cloud, Floats
+from .cloud import Cloud, Floats, Indices, Mask
 from .components import components
-from .neighbours import Grid, Indices, voxels
+from .neighbours import Grid, voxels
 from .progress import advance, part
 from .quaternions import to_matrices
-from .select import Mask, shapes_at, visible_rows
-from .surface import bulk
+from .select import shapes_at, visible_rows
+from .surface import bulk, radii
 
 GAP = 7.0
 """The widest gap within a surface, in typical distances between neighbouring splats."""
@@ -54,12 +54,11 @@ class _Groups:
     def __init__(self, cloud: Cloud, backdrop: Mask, distance: float, largest: int) -> None:
         positions, scales = cloud.positions, cloud.scales
         self._positions, self._rotations, self._largest = positions, cloud.rotations, largest
-        x, y, z = scales.T
-        widths = np.maximum(np.minimum(x, y), np.minimum(np.maximum(x, y), z))
+        widths = radii(scales)[1]
         self._extents = np.minimum(scales, LONGEST * widths[:, None]) * (EXTENT * distance)
         self._gap = GAP * distance * _spacing(positions)
         self._gaps = np.maximum(self._gap, BACKDROP_GAP * distance * widths * backdrop)
-        self._reaches = np.maximum.reduce(self._extents.T.copy())
+        self._reaches = radii(self._extents)[0]
         cubes = voxels(positions, 0.6 * self._gap)
         self._cubes, self._sizes = cubes, cubes.counts()
         middles = cubes.means(positions, np.ones(len(positions), np.float32))

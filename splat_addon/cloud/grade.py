@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from .cloud import SH_C0, Cloud
+from .cloud import Cloud
+from .surface import constant_sh
 from .threads import in_parallel, slabs
 
 GAMMA = 2.2
@@ -43,12 +44,6 @@ class Grade:
         )
         return gains
 
-    def with_gains(self, gains: ArrayLike) -> "Grade":
-        """With the exposure, temperature and tint that have these `gains`, all above 0."""
-        stops = GAMMA * np.log2(np.asarray(gains, float))
-        exposure, temperature, tint = (np.linalg.inv(STOPS) @ stops).tolist()
-        return replace(self, exposure=exposure, temperature=temperature, tint=tint)
-
     @property
     def matrix(self) -> NDArray[np.float64]:
         """4×4 rows that take (red, green, blue, 1), display-encoded, to the graded colour."""
@@ -85,13 +80,13 @@ def graded(cloud: Cloud, grade: Grade) -> Cloud:
 def _recolored(cloud: Cloud, matrix: NDArray[np.float64]) -> Cloud:
     """Exact from every direction, since colour is linear in the harmonics."""
     mixing = matrix[:3, :3].T.astype(np.float32)
-    shift = ((matrix @ (0.5, 0.5, 0.5, 1))[:3] - 0.5) / SH_C0
+    shift = constant_sh((matrix @ (0.5, 0.5, 0.5, 1))[:3])
     before = cloud.sh.transpose(1, 0, 2)
     after = np.empty(before.shape, np.float32)
 
     def recolor(rows: slice) -> None:
         np.matmul(before[:, rows], mixing, out=after[:, rows])
-        after[0, rows] += shift.astype(np.float32)
+        after[0, rows] += shift
 
     in_parallel(recolor, slabs(len(cloud)))
     return replace(cloud, sh=after.transpose(1, 0, 2))

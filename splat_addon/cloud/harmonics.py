@@ -20,3 +20,11 @@ def basis(directions: NDArray[np.float64], degree: int = 3) -> NDArray[np.float6
             along = Legendre.basis(band).deriv(m)(z)
             columns.append(sqrt(norm) * along * (around.imag if order < 0 else around.real))
     return np.stack(columns, axis=1)
+
+
+def even_directions(count: int) -> NDArray[np.float64]:
+    """(count, 3), on Fibonacci's lattice, from z = 1 down."""
+    steps = np.arange(count) + 0.5
+    heights = 1 - 2 * steps / count
+    around = np.sqrt(1 - heights**2) * np.exp(1j * pi * (3 - sqrt(5)) * steps)
+    return np.column_stack([around.real, around.imag, heights])

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import SplatError
-from .cloud import Cloud
+from .cloud import Array, Cloud
+from .matrices import affine
 from .neighbours import voxels
-from .quaternions import Array, to_matrices
+from .quaternions import to_matrices
 from .select import visible_sample
 from .surface import bulk, weights
 from .transform import transformed
@@ -87,7 +88,7 @@ def standing(floor: Plane, up: ArrayLike) -> Array:
     if np.linalg.norm(between) < 1e-6:
         between = np.cross(up, np.eye(3)[abs(up).argmin()])
     turn = _mirror(up) @ _mirror(between)
-    return _affine(turn, floor.point - up * (floor.point @ up) - turn @ floor.point)
+    return affine(turn, floor.point - up * (floor.point @ up) - turn @ floor.point)
 
 
 def resizing(points: Array, length: float, pivot: Array) -> Array:
@@ -95,7 +96,7 @@ def resizing(points: Array, length: float, pivot: Array) -> Array:
     distance = np.linalg.norm(points[1] - points[0])
     if not (distance > 0 and length > 0):
         raise SplatError("The two points must be apart, and the length greater than 0.")
-    return _affine(np.eye(3) * (length / distance), pivot * (1 - length / distance))
+    return affine(np.eye(3) * (length / distance), pivot * (1 - length / distance))
 
 
 def _patches(cloud: Cloud, points: Array, shown: Array, size: float) -> Patches:
@@ -185,7 +186,3 @@ def _fit(points: Array, shares: Array, facing: Array) -> Plane:
 def _mirror(normal: Array) -> Array:
     mirror: Array = np.eye(3) - 2 * np.outer(normal, normal) / (normal @ normal)
     return mirror
-
-
-def _affine(linear: Array, shift: Array) -> Array:
-    return np.vstack([np.column_stack([linear, shift]), [0, 0, 0, 1]])

@@ -3,13 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .cloud import Cloud, Floats
+from .cloud import Cloud, Floats, Indices
 from .ellipsoids import covariances, outer, shapes
-from .rows import blank, planes, window
-
-type Indices = NDArray[np.intp]
+from .rows import picked, window
 
 LEAST_WEIGHT = 1e-30
 
@@ -94,24 +91,6 @@ def at_most_opaque(cloud: Cloud) -> Cloud:
         return cloud
     growth = np.cbrt(np.maximum(cloud.opacities, 1))[:, None]
     return replace(cloud, scales=cloud.scales * growth, opacities=np.minimum(cloud.opacities, 1))
-
-
-def picked(cloud: Cloud, indices: Indices) -> Cloud:
-    """As `rows.take`, for work that is already on a thread of its own."""
-    room = blank(len(indices), cloud.sh_degree)
-    for source, target in zip(planes(cloud), planes(room), strict=True):
-        if source.flags.c_contiguous:
-            source.take(indices, axis=0, out=target, mode="clip")
-        else:
-            target[:] = source[indices]  # take() would first copy all of it
-    extras = {name: values[indices] for name, values in cloud.extras.items()}
-    return replace(
-        room,
-        antialiased=cloud.antialiased,
-        notices=cloud.notices,
-        extras=extras,
-        offset=cloud.offset,
-    )
 
 
 def _moments(members: Cloud, groups: Groups, shares: Floats) -> tuple[Floats, Floats]:

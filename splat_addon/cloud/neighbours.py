@@ -7,11 +7,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import Floats
-from .quaternions import Array
+from .cloud import Array, Floats, Indices, Mask
+from .rows import spaced
 from .threads import in_parallel, slabs
-
-type Indices = NDArray[np.intp]
 
 # Three cell coordinates fit one integer. Points over a million cells out share the outermost cells.
 _BITS = 21
@@ -74,15 +72,11 @@ class Pairs:
         """(pairs,) indices into the queries."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
-    def closest(self, k: int) -> tuple[Indices, Floats]:
-        """(queries, k) points and distances, nearest first, and filled up with -1 and infinity."""
-        # Floats that are not negative sort as their bits do.
-        order = np.argsort(self.queries << 32 | self.squares.view(np.uint32))
-        found = np.arange(k) < self.counts[:, None]
-        chosen = order[((np.cumsum(self.counts) - self.counts)[:, None] + np.arange(k))[found]]
-        points, distances = np.full(found.shape, -1), np.full(found.shape, np.inf, np.float32)
-        points[found], distances[found] = self.points[chosen], np.sqrt(self.squares[chosen])
-        return points, distances
+    def least_distances(self) -> Floats:
+        """(queries,), and infinity for those with no pair."""
+        squares = np.full(len(self.counts), np.inf, np.float32)
+        np.minimum.at(squares, self.queries, self.squares)
+        return np.sqrt(squares)
 
 
 class Grid:
@@ -115,15 +109,10 @@ class Grid:
         counts: Indices = self._search(queries, lambda pairs: (pairs.counts,))[0]
         return counts
 
-    def k_nearest(self, queries: Array, k: int) -> tuple[Indices, Floats]:
-        """(m, k) points and distances, nearest first, and filled up with -1 and infinity."""
-        points, distances = self._search(queries, lambda pairs: pairs.closest(k))
-        return points, distances
-
-    def nearest(self, queries: Array) -> tuple[Indices, Floats]:
-        """(m,) points and distances: -1 and infinity where none is in reach."""
-        points, distances = self.k_nearest(queries, 1)
-        return points[:, 0], distances[:, 0]
+    def distances(self, queries: Array) -> Floats:
+        """(m,) to the nearest point, and infinity where none is in reach."""
+        distances: Floats = self._search(queries, lambda pairs: (pairs.least_distances(),))[0]
+        return distances
 
     def _search(
         self, queries: Array, digest: Callable[[Pairs], tuple[np.ndarray, ...]]
@@ -167,7 +156,7 @@ class Grid:
 
 
 def _middle(points: Array) -> Array:
-    sample = points[:: len(points) // 256 + 1]
+    sample = spaced(points, 256)
     return np.median(sample, axis=0) if len(sample) else np.zeros(3, np.float32)
 
 
@@ -181,6 +170,6 @@ def _keys(points: Array, origin: Array, size: float) -> NDArray[np.int64]:
     return keys
 
 
-def _opens(sorted_keys: NDArray[np.int64]) -> NDArray[np.bool_]:
+def _opens(sorted_keys: NDArray[np.int64]) -> Mask:
     """Where a new key starts."""
     return np.diff(sorted_keys, prepend=-1).astype(bool)

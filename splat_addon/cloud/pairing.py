@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import SH_C0, Cloud, Floats
+from .cloud import SH_C0, Cloud, Floats, Indices, Mask
 from .curve import curve_order
-from .merge import Indices, areas, merged
+from .merge import areas, merged
 from .rows import planes, window
 from .threads import in_parallel, slabs
 
@@ -97,11 +97,11 @@ def links(cloud: Cloud, width: int) -> Links:
     return Links(partners, np.sqrt(np.sqrt(loads + 1e-37) * np.sqrt(least)), spacings)
 
 
-def _shows(cloud: Cloud) -> NDArray[np.bool_]:
+def _shows(cloud: Cloud) -> Mask:
     # The sums are NaN or huge where any part is.
     triples = sum(np.abs(plane) for plane in planes(cloud) if plane.shape[1:] == (3,))
     total = np.einsum("ni->n", triples) + np.einsum("ni->n", np.abs(cloud.rotations))
-    shows: NDArray[np.bool_] = (total + cloud.opacities < LARGEST) & (cloud.opacities > 0)
+    shows: Mask = (total + cloud.opacities < LARGEST) & (cloud.opacities > 0)
     return shows
 
 

@@ -9,14 +9,13 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import SplatError
-from .cloud import Cloud, Floats
+from .cloud import Array, Cloud, Floats, Indices, Mask
 from .components import components
-from .neighbours import Indices
 from .progress import advance
-from .quaternions import Array, to_matrices
+from .quaternions import to_matrices
+from .rows import spaced
 from .select import visible_rows
 from .surface import areas
 
@@ -32,8 +31,6 @@ LEAST_FACES = 60
 """A smaller piece is a floater."""
 THICKNESS = 0.02
 """The share of the way that a corner stays behind, which keeps the two sides apart."""
-
-type Filled = NDArray[np.bool_]
 
 
 class Shell(NamedTuple):
@@ -51,9 +48,7 @@ def proxy(cloud: Cloud, resolution: int = 0) -> Shell:
     rows = visible_rows(cloud)
     if len(rows) < 2:
         raise SplatError("The scan shows no surface to build a mesh on.")
-    low, high = np.quantile(
-        cloud.positions[rows[:: len(rows) // 100_000 + 1]], [0.01, 0.99], axis=0
-    )
+    low, high = np.quantile(cloud.positions[spaced(rows, 100_000)], [0.01, 0.99], axis=0)
     longest = float((high - low).max()) or 1.0
     size = longest / (resolution or np.clip(RESOLUTION * np.cbrt(len(rows) / 1e6), 64, FINEST))
     origin = low - 0.15 * longest - MARGIN * size
@@ -95,14 +90,14 @@ def _spread(
     return sums
 
 
-def _closed(filled: Filled) -> Filled:
+def _closed(filled: Mask) -> Mask:
     """With holes of up to two cubes filled in."""
     for combine, axis in product((np.logical_or, np.logical_and), range(3)):
         filled = combine(filled, combine(np.roll(filled, 1, axis), np.roll(filled, -1, axis)))
     return filled
 
 
-def _shell(filled: Filled) -> tuple[Indices, Indices]:
+def _shell(filled: Mask) -> tuple[Indices, Indices]:
     """The (n, 3) corners in the grid, and the quads between filled and empty cubes."""
     faces = []
     for axis in range(3):

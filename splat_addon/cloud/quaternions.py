@@ -1,9 +1,8 @@
 """Rotations as (n, 4) unit quaternions, wxyz."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-type Array = NDArray[np.floating]
+from .cloud import Array
 
 
 def to_matrices(quaternions: Array) -> Array:
@@ -15,6 +14,12 @@ def to_matrices(quaternions: Array) -> Array:
         [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
     ]
     return 2 * np.moveaxis(np.array(rows), -1, 0)
+
+
+def to_matrix(quaternion: Array) -> Array:
+    """(3, 3), of one quaternion of any length."""
+    matrix: Array = to_matrices(quaternion[None] / np.linalg.norm(quaternion))[0]
+    return matrix
 
 
 def from_matrices(matrices: Array) -> Array:

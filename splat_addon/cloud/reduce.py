@@ -5,8 +5,8 @@ from math import ceil
 
 import numpy as np
 
-from .cloud import Cloud, Floats
-from .merge import Indices, at_most_opaque
+from .cloud import Cloud, Floats, Indices
+from .merge import at_most_opaque
 from .pairing import Links, lined_up, links
 from .progress import part, shares
 from .rows import joined, take, window

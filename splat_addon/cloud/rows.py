@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import FAR_FROM_ORIGIN, Cloud, Floats
+from .cloud import FAR_FROM_ORIGIN, Cloud, Floats, Indices
 from .threads import in_parallel, slabs
 
 
@@ -35,30 +35,39 @@ def window(cloud: Cloud, rows: slice) -> Cloud:
     )
 
 
+def spaced[T: np.generic](values: NDArray[T], most: int = 4096) -> NDArray[T]:
+    """Evenly spaced rows, in the memory of `values`."""
+    return values[:: len(values) // most + 1]
+
+
 def sample(cloud: Cloud, most: int = 4096) -> Cloud:
     """Evenly spaced splats, in the memory of `cloud`."""
     return window(cloud, slice(None, None, len(cloud) // most + 1))
 
 
-def take(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
+def take(cloud: Cloud, indices: Indices) -> Cloud:
     """A copy of the splats at `indices`, which must lie within the cloud."""
-    taken = blank(len(indices), cloud.sh_degree)
-
-    def copy(arrays: tuple[Floats, Floats]) -> None:
-        # In any other mode, take() works on a copy of `out`.
-        np.take(arrays[0], indices, axis=0, out=arrays[1], mode="clip")
-
-    in_parallel(copy, zip(planes(cloud), planes(taken), strict=True))
-    return replace(
-        taken,
-        antialiased=cloud.antialiased,
-        notices=cloud.notices,
-        extras={name: values[indices] for name, values in cloud.extras.items()},
-        offset=cloud.offset,
-    )
+    taken = _room_for(cloud, indices)
+    pairs = zip(planes(taken), planes(cloud), strict=True)
+    in_parallel(lambda pair: _gather(*pair, indices), pairs)
+    return taken
 
 
-def compacted(cloud: Cloud, indices: NDArray[np.intp]) -> Cloud:
+def picked(cloud: Cloud, indices: Indices) -> Cloud:
+    """As `take`, for work that is already on a thread of its own."""
+    taken = _room_for(cloud, indices)
+    for target, source in zip(planes(taken), planes(cloud), strict=True):
+        _gather(target, source, indices)
+    return taken
+
+
+def copy_into(target: Cloud, source: Cloud) -> None:
+    """Of the same length and degree, and without the extras."""
+    for room, values in zip(planes(target), planes(source), strict=True):
+        room[:] = values
+
+
+def compacted(cloud: Cloud, indices: Indices) -> Cloud:
     """As `take` of ascending indices, but in the memory of `cloud`, which it overwrites."""
 
     def close_up(values: NDArray[Any]) -> None:
@@ -114,6 +123,25 @@ def planes(cloud: Cloud) -> list[Floats]:
     """Its arrays in the order of its fields, with one for each SH coefficient."""
     coefficients = cloud.sh.transpose(1, 0, 2)
     return [cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, *coefficients]
+
+
+def _room_for(cloud: Cloud, indices: Indices) -> Cloud:
+    """Blank splats, with all else that these have."""
+    return replace(
+        blank(len(indices), cloud.sh_degree),
+        antialiased=cloud.antialiased,
+        notices=cloud.notices,
+        extras={name: values[indices] for name, values in cloud.extras.items()},
+        offset=cloud.offset,
+    )
+
+
+def _gather(target: Floats, source: Floats, indices: Indices) -> None:
+    if source.flags.c_contiguous:
+        # In any other mode, take() works on a copy of `out`.
+        source.take(indices, axis=0, out=target, mode="clip")
+    else:
+        target[:] = source[indices]  # take() would first copy all of it
 
 
 def _joined_extras(clouds: Sequence[Cloud]) -> dict[str, NDArray[Any]]:

@@ -3,21 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from .cloud import Cloud, Floats
-from .neighbours import Indices
-from .rows import cut_to_degree, take
-from .surface import colors
-
-type Mask = NDArray[np.bool_]
+from .cloud import Cloud, Floats, Indices, Mask
+from .rows import cut_to_degree, spaced, take
+from .surface import colors, radii
 
 
 def sizes(cloud: Cloud) -> Floats:
     """(n,) each splat's length, from one standard deviation before its centre to one after."""
-    x, y, z = cloud.scales.T
-    lengths: Floats = 2 * np.maximum(np.maximum(x, y), z)
-    return lengths
+    return 2 * radii(cloud.scales)[0]
 
 
 def by_color(cloud: Cloud, color: ArrayLike, tolerance: float) -> Mask:
@@ -42,4 +37,4 @@ def shapes_at(cloud: Cloud, rows: Indices) -> Cloud:
 
 def visible_sample(cloud: Cloud, most: int) -> Cloud:
     rows = visible_rows(cloud)
-    return shapes_at(cloud, rows[:: len(rows) // most + 1])
+    return shapes_at(cloud, spaced(rows, most))

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .cloud import FAR_FROM_ORIGIN, Cloud
-from .harmonics import basis
-from .quaternions import Array, from_matrices, to_matrices
+from .cloud import FAR_FROM_ORIGIN, Array, Cloud
+from .harmonics import basis, even_directions
+from .quaternions import from_matrices, to_matrices
 from .rows import joined, sample, window
 from .select import sizes
 from .threads import in_parallel, slabs
@@ -162,10 +162,7 @@ def _harmonic_mixing(inverse: Array, degree: int) -> Array:
 @cache
 def _fit(degree: int) -> tuple[NDArray[np.float64], Array]:
     """Evenly spread directions, and the matrix from colours in them to the nearest harmonics."""
-    steps = np.arange(FIT_DIRECTIONS) + 0.5
-    heights = 1 - 2 * steps / FIT_DIRECTIONS
-    around = np.sqrt(1 - heights**2) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * steps)
-    directions = np.column_stack([around.real, around.imag, heights])
+    directions = even_directions(FIT_DIRECTIONS)
     values = basis(directions, degree)
     products = np.einsum("di,dj->ij", values, values)
     return directions, np.einsum("ij,dj->id", np.linalg.inv(products), values)

@@ -11,11 +11,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import Cloud, Floats
-from .merge import Indices, picked
+from .cloud import Cloud, Floats, Indices
 from .pairing import lined_up, links
 from .progress import part, shares
-from .rows import blank, planes, window
+from .rows import blank, copy_into, picked, window
 from .threads import in_parallel, slabs, thread_count
 
 LEVELS = 13
@@ -78,9 +77,8 @@ def _batches(counts: NDArray[np.int64]) -> list[slice]:
         return []
     whole = int(np.count_nonzero(counts == counts[0]))
     size = min(max(int(counts.sum()) // thread_count(), LEAST_BATCH), BATCH)
-    return slabs(whole, -(-size // int(counts[0]))) + [slice(whole, whole + 1)] * (
-        whole < len(counts)
-    )
+    batches = slabs(whole, -(-size // int(counts[0])))
+    return batches if whole == len(counts) else [*batches, slice(whole, whole + 1)]
 
 
 def _fill(tree: Tree, scan: Cloud, level: int, batch: slice) -> None:
@@ -98,9 +96,7 @@ def _fill(tree: Tree, scan: Cloud, level: int, batch: slice) -> None:
         chosen = order[:, :removed] + np.arange(0, len(cloud), width)[:, None]
         chunks.grains[level, batch] = found.grains[chosen[:, -1]]
         cloud = found.follow(cloud, chosen.ravel(), DILATION)
-    room = window(tree.nodes, _rows(chunks, level, batch))
-    for target, source in zip(planes(room), planes(cloud), strict=True):
-        target[:] = source
+    copy_into(window(tree.nodes, _rows(chunks, level, batch)), cloud)
 
 
 def _rows(chunks: Chunks, level: int, batch: slice) -> slice:

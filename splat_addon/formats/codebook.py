@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Floats
+from ..cloud import Bytes, Floats, Indices
 from ..cloud.progress import advance
+from ..cloud.rows import spaced
 from ..cloud.threads import slabs
 
 type Doubles = NDArray[np.float64]
@@ -16,13 +17,13 @@ BINS_PER_SPREAD = 1024
 
 def fit_codebook(
     values: Floats, weights: Floats | None = None, step: float = 0
-) -> tuple[Floats, NDArray[np.uint8]]:
+) -> tuple[Floats, Bytes]:
     """256 ascending numbers, and the index of the nearest for each of (n, channels) values.
 
     `weights` says how much each of the n matters. Up to 256 distinct values, as those that a
     SOG has held, come back exactly. A `step` spaces the numbers out, which compresses better.
     """
-    sample = values[:: len(values) // 4096 + 1]
+    sample = spaced(values)
     low, middle, high = np.quantile(sample, [0.01, 0.5, 0.99]).tolist()
     width = max(step, (high - low) / BINS_PER_SPREAD, 1e-6)
     bins = np.empty(values.shape, np.uint16)
@@ -47,10 +48,10 @@ def fit_codebook(
     return codebook, np.asarray(table[bins])
 
 
-def _bins(widths: Floats) -> NDArray[np.intp]:
+def _bins(widths: Floats) -> Indices:
     """Bins are one wide in the bulk, and widen beyond it, so that strays cost no precision."""
     places = np.arcsinh(widths / BINS_PER_SPREAD) * BINS_PER_SPREAD + (BINS / 2 + 0.5)
-    bins: NDArray[np.intp] = places.clip(0, BINS - 1).astype(np.intp)
+    bins: Indices = places.clip(0, BINS - 1).astype(np.intp)
     return bins
 
 
@@ -77,5 +78,5 @@ def _relaxed(entries: Doubles, means: Doubles, masses: Doubles) -> Doubles:
     return entries
 
 
-def _nearest(entries: Doubles, values: Doubles) -> NDArray[np.intp]:
+def _nearest(entries: Doubles, values: Doubles) -> Indices:
     return np.searchsorted((entries[:-1] + entries[1:]) / 2, values)

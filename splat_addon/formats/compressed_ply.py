@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import SH_C0, Cloud, Floats
+from ..cloud import SH_C0, Cloud, Floats, Indices
 from ..cloud.axes import PLY
+from ..cloud.curve import curve_order
 from ..cloud.progress import part
+from ..cloud.surface import constant_sh
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .decoding import decode, interleave, smallest_three
-from .encoding import beyond, log_scales, morton_order, quantized, smallest_three_of
+from .encoding import beyond, log_scales, quantized, smallest_three_of
 from .format import Contents, Format, ReadOptions
 from .ply import marked_antialiased, marked_flat, marks_of, planes, rest_names, sh_columns
 from .ply_file import Element, PlyFile, Rows, is_ply, write_ply
@@ -58,7 +60,7 @@ def read(path: Path, options: ReadOptions) -> Cloud:
         values = (highs - lows).take(chunks, axis=1) * fractions[:9] + lows.take(chunks, axis=1)
         interleave(values[:3], out.positions)
         interleave(np.exp(values[3 : 3 + radii]), out.scales)
-        interleave((values[6:] - 0.5) / SH_C0, out.sh[:, 0])
+        interleave(constant_sh(values[6:]), out.sh[:, 0])
         out.opacities[:] = fractions[9]
         interleave(smallest_three(_fields(rotation, 10, 10, 10), rotation >> 30), out.rotations)
         if sh_bytes:
@@ -110,7 +112,8 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     sh = Element(count, dict.fromkeys(rest, "<u1"))
     bounds, words = np.empty(chunk.count, chunk.dtype), np.empty(count, vertex.dtype)
     # Precision depends on tight chunks.
-    order = morton_order(cloud.positions)
+    with part(0, 0.2):
+        order = curve_order(cloud.positions)
     clamped_sh = np.zeros(count, bool)
 
     def pack(slab: slice) -> None:
@@ -135,7 +138,7 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     ]
 
 
-def _pack(cloud: Cloud, indices: NDArray[np.intp], bounds: Rows, words: Rows) -> None:
+def _pack(cloud: Cloud, indices: Indices, bounds: Rows, words: Rows) -> None:
     """Fills whole chunks with these splats."""
     columns = [
         cloud.positions[indices].T,

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Cloud, Floats
+from ..cloud import Cloud, Floats, Mask
 from ..cloud.axes import PLY, slab_to_ply
 from ..cloud.progress import part
 from ..cloud.rows import blank, compacted, window
@@ -66,14 +66,14 @@ def decode(
     return replace(cloud, antialiased=antialiased, notices=tuple(notices))
 
 
-def _decode_slab(decoder: Decoder, rows: slice, out: Cloud, axes: str) -> NDArray[np.bool_]:
+def _decode_slab(decoder: Decoder, rows: slice, out: Cloud, axes: str) -> Mask:
     """Whether each of the splats is sound."""
     decoder(rows, out)
     slab_to_ply(out, axes)
     return finite(out)
 
 
-def finite(cloud: Cloud) -> NDArray[np.bool_]:
+def finite(cloud: Cloud) -> Mask:
     """Whether each splat has only finite numbers."""
     sound = np.ones(len(cloud), bool)
     for values in (cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, cloud.sh):

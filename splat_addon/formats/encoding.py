@@ -3,17 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Cloud, Floats
-from ..cloud.progress import part
-from ..cloud.threads import in_parallel, slabs
+from ..cloud import Bytes, Cloud, Floats
 
 TINY = float(np.finfo(np.float32).tiny)
 # What a flat splat gets where a format stores logarithms, as a share of its shorter radius.
 DISC_THICKNESS = 1e-3
-MORTON_BITS = 21
-_BITS = np.arange(11, dtype=np.uint64)
-# Each 11-bit number, with two zeros put before each of its bits.
-_SPREAD = ((np.arange(2048, dtype=np.uint64)[:, None] >> _BITS & 1) << 3 * _BITS).sum(axis=1)
 
 
 def is_flat(cloud: Cloud) -> bool:
@@ -31,7 +25,7 @@ def log_scales(scales: Floats) -> Floats:
     return logs
 
 
-def smallest_three_of(quaternions: Floats) -> tuple[NDArray[np.uint8], Floats]:
+def smallest_three_of(quaternions: Floats) -> tuple[Bytes, Floats]:
     """Of (n, 4) quaternions: where each one's largest component is, and the others as (3, n) 0…1.
 
     The inverse of `decoding.smallest_three`.
@@ -54,35 +48,12 @@ def quantized(fractions: NDArray[np.floating], bits: int) -> NDArray[np.uint32]:
     return steps
 
 
-def morton_order(positions: Floats) -> NDArray[np.intp]:
-    """An order of (n, 3) points in which those that follow one another lie close together."""
-    # Within the bulk the cells are even. Beyond it they grow, so that strays cost no precision.
-    low, high = np.quantile(positions[:: len(positions) // 4096 + 1].astype(float), [0.1, 0.9], 0)
-    size = 4 * float((high - low).max()) or 1
-    middle, codes = (low + high)[:, None] / 2, np.empty(len(positions), np.uint64)
-
-    def fill(rows: slice) -> None:
-        centred = (positions[rows].T.astype(float, order="C") - middle) / size
-        codes[rows] = morton_codes(quantized(np.arctan(centred) / np.pi + 0.5, MORTON_BITS))
-
-    with part(0, 0):
-        in_parallel(fill, slabs(len(positions)))
-    return np.argsort(codes)
-
-
-def morton_codes(cells: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    """The bits of (3, n) whole numbers below 2²¹, dealt into one another."""
-    x, y, z = _SPREAD.take(cells & 2047) | _SPREAD.take(cells >> 11) << 33
-    codes: NDArray[np.uint64] = x | y << 1 | z << 2
-    return codes
-
-
 def beyond(count: int, what: str) -> list[str]:
     """The loss, if there is one. `what` is such as "colour beyond ±4"."""
     return [f"Clamped {what} in {count:,} splat{'s' * (count != 1)}."] if count else []
 
 
-def as_bytes(steps: NDArray[np.floating], splat_axis: int = 0) -> tuple[NDArray[np.uint8], int]:
+def as_bytes(steps: NDArray[np.floating], splat_axis: int = 0) -> tuple[Bytes, int]:
     """The nearest of 0…255, and the number of splats with a value that had to be clamped."""
     rounded, clamped = np.rint(steps), 0
     if rounded.min() < 0 or rounded.max() > 255:

@@ -8,9 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..cloud import Bytes
 from ..errors import SplatFileError
-
-type Bytes = NDArray[np.uint8]
 
 BLOCK_BYTES = 1 << 20
 

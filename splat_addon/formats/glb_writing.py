@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import SH_C0, Cloud
+from ..cloud import Bytes, Cloud
+from ..cloud.surface import colors
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
 from .decoding import normalized
@@ -70,9 +71,9 @@ def _columns(sh_degree: int) -> dict[str, Column]:
     }
 
 
-def _point_colors(cloud: Cloud) -> NDArray[np.uint8]:
+def _point_colors(cloud: Cloud) -> Bytes:
     """For viewers that draw only points, and take their colours as linear light."""
-    encoded = (0.5 + SH_C0 * cloud.sh[:, 0]).clip(0, 1)
+    encoded = colors(cloud).clip(0, 1)
     linear = np.where(encoded > 0.04045, ((encoded + 0.055) / 1.055) ** 2.4, encoded / 12.92)
     return as_bytes(255 * np.column_stack([linear, cloud.opacities]))[0]
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Cloud
+from ..cloud import Cloud, Matrix
+from ..cloud.matrices import affine
 from ..cloud.progress import advance
-from ..cloud.quaternions import to_matrices
+from ..cloud.quaternions import to_matrix
 from ..errors import SplatFileError
 from .folder import whole_number
 from .format import Format, ReadOptions
@@ -17,7 +18,7 @@ from .glb_writing import write
 from .gltf_file import MAGIC, GltfFile
 from .gltf_primitive import Primitive, holds_splats
 from .limits import check_count
-from .placing import Matrix, check_placements, left_out, merged
+from .placing import check_placements, left_out, merged
 from .probe import Probe
 
 AXES = "LUF"
@@ -106,10 +107,7 @@ def _local_matrix(node: Any) -> Matrix:
         np.array(node.get(name, default), float).reshape(len(default))
         for name, default in POSE.items()
     )
-    matrix = np.eye(4)
-    matrix[:3, :3] = to_matrices(np.roll(xyzw, 1)[None] / np.linalg.norm(xyzw))[0] * scale
-    matrix[:3, 3] = translation
-    return matrix
+    return affine(to_matrix(np.roll(xyzw, 1)) * scale, translation)
 
 
 def _matches(probe: Probe) -> bool:

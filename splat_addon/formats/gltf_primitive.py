@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import SH_C0, Cloud, Floats
+from ..cloud import Cloud
 from ..cloud.progress import advance
+from ..cloud.surface import colors, constant_sh
 from ..cloud.threads import slabs
 from ..errors import SplatFileError
 from .decoding import MAX_SH_DEGREE, interleave, normalized
@@ -87,7 +88,7 @@ class Primitive:
             else:
                 self._decode(rows, out, log_scales)
             if linear:
-                _encode_as_srgb(out.sh)
+                _encode_as_srgb(out)
 
         piece = Piece(decode, self.count, self._sh_degree, notices=(LINEAR_NOTICE,) * linear)
         match self._entry:
@@ -102,9 +103,9 @@ class Primitive:
         interleave(normalized(values["ROTATION"](rows).T[[3, 0, 1, 2]]), out.rotations)
         if "COLOR_0" in values:
             # Drafts have colour and opacity only here, and some leave its integers unmarked.
-            colors = replace(values["COLOR_0"], normalized=True)(rows)
-            out.sh[:, 0] = (colors[:, :3] - 0.5) / SH_C0
-            out.opacities[:] = colors[:, 3] if colors.shape[1] == 4 else 1
+            rgba = replace(values["COLOR_0"], normalized=True)(rows)
+            out.sh[:, 0] = constant_sh(rgba[:, :3])
+            out.opacities[:] = rgba[:, 3] if rgba.shape[1] == 4 else 1
         if "OPACITY" in values:
             out.opacities[:] = values["OPACITY"](rows)[:, 0]
         out.opacities.clip(0, 1, out=out.opacities)
@@ -120,11 +121,11 @@ def _attributes(primitive: Any) -> dict[str, Any]:
     return drafted | {name.removeprefix(f"{EXTENSION}:"): index for name, index in pairs}
 
 
-def _encode_as_srgb(sh: Floats) -> None:
+def _encode_as_srgb(cloud: Cloud) -> None:
     """Exact for the base colour. The view-dependent part follows the curve's slope there."""
-    linear = 0.5 + SH_C0 * sh[:, 0]
+    sh, linear = cloud.sh, colors(cloud)
     knee = 0.0031308
     power = 1.055 * np.maximum(linear, knee) ** (1 / 2.4)
-    sh[:, 0] = (np.where(linear > knee, power - 0.055, 12.92 * linear) - 0.5) / SH_C0
+    sh[:, 0] = constant_sh(np.where(linear > knee, power - 0.055, 12.92 * linear))
     # Near black the curve is too steep for its slope to stand for it.
     sh[:, 1:] *= (1.055 / 2.4 * np.maximum(linear, 0.05) ** (1 / 2.4 - 1))[:, None]

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..cloud import Cloud, Floats
 from ..cloud.rows import sample
+from ..cloud.surface import radii
 
 
 class Importance:
@@ -25,9 +26,8 @@ class Importance:
     def _radii(self, splats: Cloud) -> tuple[Floats, Floats, Floats]:
         """In falling order, as they appear: what lies far out is seen from afar."""
         nearness = 1 / self._usual / np.sqrt(1 + self._distances_squared(splats) / self._reach)
-        a, b, c = (np.abs(scales) * nearness for scales in splats.scales.T)
-        high, low = np.maximum(a, b), np.minimum(a, b)
-        return np.maximum(high, c), np.minimum(high, np.maximum(low, c)), np.minimum(low, c)
+        longest, middle, shortest = radii(np.abs(splats.scales))
+        return longest * nearness, middle * nearness, shortest * nearness
 
     def _distances_squared(self, splats: Cloud) -> Floats:
         x, y, z = (axis - at for axis, at in zip(splats.positions.T, self._middle, strict=True))

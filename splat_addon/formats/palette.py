@@ -13,12 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Floats
+from ..cloud import Array, Floats, Indices
 from ..cloud.progress import part, shares
-from ..cloud.quaternions import Array
+from ..cloud.rows import spaced
 from ..cloud.threads import in_parallel, slabs
-
-type Indices = NDArray[np.intp]
 
 GROUP_ENTRIES = 192
 # The share of its final size that the palette has in each round.
@@ -75,7 +73,7 @@ def _similar_groups(points: Floats, most: int, rng: np.random.Generator) -> list
         if len(group := pending.pop()) <= most:
             groups.append(group)
             continue
-        sample = points[group[:: len(group) // 128 + 1]].astype(float)
+        sample = points[spaced(group, 128)].astype(float)
         sample -= sample.mean(axis=0)
         direction = rng.normal(size=points.shape[1:])
         for _ in range(2):

@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..cloud import FAR_FROM_ORIGIN, Cloud
+from ..cloud import FAR_FROM_ORIGIN, Cloud, Matrix
 from ..cloud.axes import turned_offset
 from ..cloud.transform import Reshaper
 from ..errors import SplatFileError
 from .decoding import MAX_SH_DEGREE, Decoder, decode
 from .limits import check_count
-
-type Matrix = NDArray[np.float64]
 
 MAX_PLACEMENTS = 20_000
 

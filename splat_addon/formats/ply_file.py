@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..cloud.threads import in_parallel, slabs
 from ..errors import SplatFileError
-from .extent import Extent
+from .extent import Extent, cut_off
 from .ply_text import TextRows
 from .probe import Probe
 
@@ -167,10 +167,7 @@ class PlyFile:
 
     def _within(self, end: int) -> int:
         if end > self._size:
-            raise SplatFileError(
-                f"It is cut off: its header calls for {end:,} bytes, and it has {self._size:,}. "
-                "Copy or export it again."
-            )
+            raise cut_off(end, self._size)
         return end
 
 

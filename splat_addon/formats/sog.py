@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Cloud, Floats
+from ..cloud import Bytes, Cloud, Floats, Indices
 from ..cloud.progress import part
 from ..cloud.threads import in_parallel
 from ..errors import SplatFileError
 from .decoding import decode, interleave, sh_degree_of, sigmoid, smallest_three
 from .folder import Member, whole_number
 from .limits import MAX_SOG_SPLATS, check_count
-
-type Bytes = NDArray[np.uint8]
 
 PALETTE_ROW_ENTRIES = 64
 SPARE_PIXELS = 1 << 22
@@ -127,7 +125,7 @@ class Sog:
         halves = lengths * (np.pi / 2)
         return np.vstack([np.cos(halves), vectors * (np.sin(halves) / lengths)])
 
-    def _labels(self, rows: slice) -> NDArray[np.intp]:
+    def _labels(self, rows: slice) -> Indices:
         words = self.pixels["labels"][rows].view("<u4")[:, 0]
         labels = (words & (0xFFFFFF if self.version == 3 else 0xFFFF)).astype(np.intp)
         if labels.max() >= self._palette.shape[1]:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ..cloud import Cloud, Floats
+from ..cloud import Bytes, Cloud, Floats
 from ..cloud.rows import sample
 from .importance import Importance
-from .sog import Bytes
 
 # A half turn about one of its own axes leaves an ellipsoid as it is. For each place of the largest
 # component, these give the w, x and y of the twin whose z is largest.

@@ -12,16 +12,15 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Cloud, Floats
+from ..cloud import Bytes, Cloud, Floats, Indices
+from ..cloud.curve import morton_codes
 from ..cloud.progress import part, shares
 from ..cloud.rows import sample, window
 from ..cloud.threads import in_parallel, slabs, sparing_memory
 from .codebook import fit_codebook
-from .encoding import is_flat, log_scales, morton_codes, quantized
+from .encoding import is_flat, log_scales, quantized
 from .importance import Importance
 from .limits import MAX_SOG_SPLATS, check_count
-from .palette import Indices
-from .sog import Bytes
 from .sog_harmonics import encode_harmonics
 from .sog_rotations import RotationCoder
 

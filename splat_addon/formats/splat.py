@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import SH_C0, Cloud
+from ..cloud import Cloud
 from ..cloud.axes import PLY
 from ..cloud.progress import advance
 from ..cloud.rows import window
+from ..cloud.surface import colors, constant_sh
 from ..cloud.threads import slabs
 from ..errors import SplatFileError
 from .decoding import decode, interleave, normalized
@@ -20,7 +21,7 @@ from .turning import turning_first
 RECORD = np.dtype(
     [("position", "<f4", 3), ("scale", "<f4", 3), ("rgba", "u1", 4), ("rotation", "u1", 4)]
 )
-DC_OF_BYTE = ((np.arange(256) / 255 - 0.5) / SH_C0).astype(np.float32)
+DC_OF_BYTE = constant_sh(np.arange(256) / 255)
 
 
 def decode_plain_fields(records: NDArray[np.void], out: Cloud) -> None:
@@ -68,7 +69,7 @@ def _write(path: Path, cloud: Cloud) -> list[str]:
             part = window(cloud, rows)
             records = np.empty(len(part), RECORD)
             records["position"], records["scale"] = part.positions, np.abs(part.scales)
-            rgba = np.column_stack([0.5 + SH_C0 * part.sh[:, 0], part.opacities])
+            rgba = np.column_stack([colors(part), part.opacities])
             records["rgba"], count = as_bytes(255 * rgba)
             records["rotation"] = (128 * normalized(part.rotations.T).T + 128).clip(0, 255)
             file.write(records.data)

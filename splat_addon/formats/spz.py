@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..cloud import Cloud, Floats
+from ..cloud import Bytes, Cloud, Floats
 from ..errors import SplatFileError
 from .decoding import decode, interleave, smallest_three
-from .extent import BLOCK_BYTES, Bytes, Extent
+from .extent import BLOCK_BYTES, Extent
 from .format import Contents, Format, ReadOptions
 from .limits import check_count
 from .probe import Probe

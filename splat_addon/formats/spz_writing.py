@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cloud import Cloud, Floats
+from ..cloud import Bytes, Cloud, Floats
+from ..cloud.rows import spaced
 from ..cloud.threads import in_parallel, slabs
 from .encoding import as_bytes, beyond, log_scales, smallest_three_of
-from .extent import Bytes
 from .spz_layout import ANTIALIASED, DC_SCALE, HEADER, MAGIC
 from .turning import Turned
 from .unpacking import zlib_ng
@@ -84,7 +84,7 @@ def _write_gzip(path: Path, blocks: list[Block]) -> None:
 
 def _fractional_bits(cloud: Cloud) -> tuple[int, list[str]]:
     """Enough for steps of a sixteenth of a typical splat, if the farthest one leaves room."""
-    sample = np.abs(cloud.scales[:: len(cloud) // 4096 + 1])
+    sample = np.abs(spaced(cloud.scales))
     typical = max(float(np.median(np.median(sample, axis=1))), 2**-20)
     reach = max(float(cloud.positions.max()), -float(cloud.positions.min()), 1.0)
     wanted = max(ceil(log2(16 / typical)), USUAL_BITS)

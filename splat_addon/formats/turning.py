@@ -7,7 +7,7 @@ import numpy as np
 
 from ..cloud import Cloud
 from ..cloud.axes import PLY, inverse, ply_from, slab_to_ply, to_ply, turned_offset
-from ..cloud.rows import blank, joined, planes, window
+from ..cloud.rows import blank, copy_into, joined, window
 
 type Writer = Callable[[Path, Cloud, str], Iterable[str]]
 """Stores a cloud in the given axes, and gives what was lost, as sentences."""
@@ -23,8 +23,7 @@ class Turned:
     def slab(self, rows: slice) -> Cloud:
         source = window(self._cloud, rows)
         copy = blank(len(source), source.sh_degree)
-        for target, values in zip(planes(copy), planes(source), strict=True):
-            target[:] = values
+        copy_into(copy, source)
         slab_to_ply(copy, self._back)
         return copy
 

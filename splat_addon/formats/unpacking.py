@@ -9,9 +9,10 @@ from types import ModuleType
 
 import numpy as np
 
+from ..cloud import Bytes
 from ..cloud.progress import advance
 from ..errors import SplatFileError
-from .extent import BLOCK_BYTES, Bytes, Extent, cut_off
+from .extent import BLOCK_BYTES, Extent, cut_off
 from .limits import check_unpacked
 
 GZIP = b"\x1f\x8b"

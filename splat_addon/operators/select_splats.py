@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
-from ..cloud.select import Mask, by_color, sizes
+from ..cloud import Mask
+from ..cloud.select import by_color, sizes
 from ..scene.editing import check_editable, is_scan, selected_scans
 from ..scene.hooks import add_classes
 from ..scene.tools.reading import Scan, read_scan

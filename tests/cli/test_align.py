@@ -10,8 +10,9 @@ from terrain import strips, terrain
 from splat_addon import formats
 from splat_addon.cli import main
 from splat_addon.cloud import surface
-from splat_addon.cloud.align.similarity import moved, taking, turn
+from splat_addon.cloud.align.similarity import taking, turn
 from splat_addon.cloud.grade import Grade, graded
+from splat_addon.cloud.matrices import moved
 from splat_addon.cloud.transform import transformed
 
 LEFT, RIGHT = strips((-1, 0.3), (-0.3, 1), count=5000)

@@ -9,7 +9,8 @@ from terrain import strips, terrain
 from splat_addon import formats
 from splat_addon.bench.pairs import Pair, cut
 from splat_addon.cloud.align import Survey, align, align_all, from_points
-from splat_addon.cloud.align.similarity import moved, scale_of, taking, turn
+from splat_addon.cloud.align.similarity import scale_of, taking, turn
+from splat_addon.cloud.matrices import moved
 from splat_addon.cloud.progress import Cancelled, Watcher, watched
 from splat_addon.cloud.rows import window
 from splat_addon.cloud.transform import transformed

@@ -35,14 +35,6 @@ def test_harmonics_give_the_graded_colour_from_every_side(a, b, c, saturation, c
     assert after == pytest.approx(before @ grade.matrix[:3, :3].T + grade.matrix[:3, 3], abs=1e-4)
 
 
-@quick
-@given(STOPS, STOPS, STOPS)
-def test_gains_give_back_their_settings(a, b, c):
-    found = Grade(size=2).with_gains(Grade(a, b, c).gains)
-    assert (found.exposure, found.temperature, found.tint) == pytest.approx((a, b, c), abs=1e-9)
-    assert found.size == 2
-
-
 def test_only_what_changes_is_copied():
     assert graded(CLOUD, Grade()) is CLOUD
     result = graded(CLOUD, Grade(opacity=0.5, size=2))

@@ -20,15 +20,14 @@ def test_searches_agree_with_comparing_every_pair(count, asked, radius, seed):
     assert (found == (distances <= radius)).all()
     assert (grid.counts(queries) == found.sum(axis=1)).all()
 
-    padded = np.column_stack([np.where(found, distances, np.inf), np.full((asked, 3), np.inf)])
-    indices, nearest = grid.k_nearest(queries, 3)
-    np.testing.assert_allclose(nearest, np.sort(padded)[:, :3], atol=1e-5)
-    np.testing.assert_allclose(np.take_along_axis(padded, indices, 1), nearest, atol=1e-5)
+    nearest = distances.min(axis=1, where=found, initial=np.inf)
+    np.testing.assert_allclose(grid.distances(queries), nearest, atol=1e-5)
 
 
 def test_many_queries_keep_their_order():
     points = np.random.default_rng(0).random((40_000, 3), np.float32)
-    assert (Grid(points, 0.03).nearest(points)[0] == np.arange(len(points))).all()
+    pairs = Grid(points, 0.03).pairs(points)
+    assert (pairs.points[pairs.squares == 0] == np.arange(len(points))).all()
 
 
 def test_a_crowded_cube_is_thinned():

@@ -9,12 +9,12 @@ from reference import random_cloud
 from scan_files import assert_same_splats, ply_bytes, ply_columns
 
 from splat_addon import formats
+from splat_addon.cloud.curve import curve_order
 from splat_addon.cloud.progress import Cancelled, Watcher, watched
 from splat_addon.cloud.rows import take
 from splat_addon.cloud.threads import SLAB_ROWS
 from splat_addon.cloud.transform import transformed
 from splat_addon.errors import SplatFileError
-from splat_addon.formats.encoding import morton_order
 from splat_addon.formats.ply_file import PlyFile
 
 NAMES = ["out.ply", "out.compressed.ply", "out.sog"]
@@ -173,7 +173,7 @@ def test_compressed_ply(tmp_path, count, degree):
     assert formats.write(tmp_path / "A.Compressed.PLY", cloud) == ()
     assert formats.describe(tmp_path / "A.Compressed.PLY").format == "compressed PLY"
     read = formats.read(tmp_path / "A.Compressed.PLY")
-    cloud = take(cloud, morton_order(cloud.positions))
+    cloud = take(cloud, curve_order(cloud.positions))
     assert_same_splats(read, cloud, 1 / 63, 0.01)
     assert abs(read.positions - cloud.positions).mean() < (2e-4 if count > 1000 else 4e-4)
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from terrain import strips, terrain
 
-from splat_addon.cloud.align.similarity import moved
 from splat_addon.cloud.grade import Grade, graded
+from splat_addon.cloud.matrices import moved
 from splat_addon.cloud.transform import transformed
 from splat_addon.scene import storage
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...cloud import SH_C0, Cloud
-from ...cloud.harmonics import basis
+from ...cloud import Cloud
+from ...cloud.harmonics import basis, even_directions
 from ...cloud.quaternions import from_matrices
+from ...cloud.surface import constant_sh
 from ...cloud.threads import in_parallel
-from .patches import Array, Patches, joined, sphere, unit
+from .patches import Array, Patches, joined, unit
 
 TO_SUN = unit((0.5, -0.42, 0.76))
 SUNLIGHT = np.array([1.35, 1.1, 0.8])
@@ -53,7 +54,7 @@ def matte(patches: Patches, shadows: Shadows) -> Cloud:
     # Leaves and petals let light through, so either side may face the sun.
     facing = 0.3 + 0.7 * np.abs(patches.normals @ TO_SUN)
     light = SUNLIGHT * (sun * facing)[:, None] + SKYLIGHT * _openness(patches, shadows)
-    return _cloud(patches, (_display(patches.colors * light)[:, None] - 0.5) / SH_C0)
+    return _cloud(patches, constant_sh(_display(patches.colors * light))[:, None])
 
 
 def glazed(patches: Patches, shadows: Shadows) -> Cloud:
@@ -71,7 +72,7 @@ def glazed(patches: Patches, shadows: Shadows) -> Cloud:
         rim = (1 - np.abs(cosines)) ** 3 * openness
         return _display(body + 2.5 * sun * highlight + (0.9, 0.55, 0.8) * rim) - 0.5
 
-    rays = sphere(96)
+    rays = even_directions(96)
     fit = np.linalg.pinv(basis(rays @ TO_PLY))
     sh = np.tensordot(fit, [seen_along(ray) for ray in rays], 1)
     return _cloud(patches, sh.transpose(1, 0, 2))
@@ -79,7 +80,7 @@ def glazed(patches: Patches, shadows: Shadows) -> Cloud:
 
 def _openness(patches: Patches, shadows: Shadows) -> Array:
     """(n, 1) ambient occlusion, with a floor that stands in for bounced light."""
-    shares = in_parallel(lambda towards: shadows.light(patches, towards, 2), sphere(16))
+    shares = in_parallel(lambda towards: shadows.light(patches, towards, 2), even_directions(16))
     openness: Array = 0.16 + 1.7 * np.mean(shares, axis=0)[:, None]
     return openness
 
@@ -88,7 +89,7 @@ def _display(linear: Array) -> Array:
     return np.tanh(1.1 * linear) ** (1 / 2.2)
 
 
-def _cloud(patches: Patches, sh: Array) -> Cloud:
+def _cloud(patches: Patches, sh: np.ndarray) -> Cloud:
     tangents, normals = patches.tangents @ TO_PLY, patches.normals @ TO_PLY
     thickness = 0.25 * patches.radii.min(axis=1, keepdims=True)
     arrays = (

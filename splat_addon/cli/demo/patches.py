@@ -61,13 +61,6 @@ def lattice(count: int) -> tuple[Array, Array]:
     return steps / count, steps * np.pi * (3 - 5**0.5)
 
 
-def sphere(count: int) -> Array:
-    """Evenly spread directions, from the top down."""
-    fractions, angles = lattice(count)
-    heights = 1 - 2 * fractions
-    return cylindrical(np.sqrt(1 - heights**2), angles, heights)
-
-
 def cylindrical(radii: Array, angles: Array, heights: ArrayLike) -> Array:
     columns = np.broadcast_arrays(radii * np.cos(angles), radii * np.sin(angles), heights)
     return np.stack(columns, axis=1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from ...cloud.harmonics import even_directions
 from .patches import (
     UP,
     Array,
@@ -15,7 +16,6 @@ from .patches import (
     mix,
     noise,
     patches,
-    sphere,
     tube,
     unit,
 )
@@ -44,7 +44,7 @@ def knot() -> Patches:
 
 def statue() -> Patches:
     """A ball in the place of the mesh, to cast its shadow into the scans."""
-    normals = sphere(2000)
+    normals = even_directions(2000)
     return patches(STATUE_CENTER + 0.8 * STATUE_RADIUS * normals, normals, UP, 0.02, 0)
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import PoorFitError
-from ..quaternions import Array
+from ..cloud import Array, Matrix
+from ..matrices import moved
 from .patches import Overlap, Patches
 from .refine import LEAST_PLACES, refined
-from .similarity import Matrix, moved, scale_of, taking
+from .similarity import scale_of, taking
 from .survey import STEPS, Survey
 
 JUDGED_PLACES = 1500
@@ -119,7 +120,7 @@ def _judged(moving: Survey, fixed: Survey, matrix: Matrix, number: int) -> Fit:
     correlation = _texture_correlation(own, other, frames[:, :, 1:])
     agreement = 1 - gap / PLAIN_GAP if correlation is None else correlation
     level = fixed.level(number)
-    distances = level.grid.nearest(moved(moving.positions[:2000], matrix))[1]
+    distances = level.grid.distances(moved(moving.positions[:2000], matrix))
     covered = float(np.mean(distances < level.size))
     return Fit(matrix, max(agreement, 0), covered, gap * overlap.radius)
 

@@ -3,10 +3,12 @@
 import numpy as np
 
 from ...errors import PoorFitError
+from ..cloud import Matrix
+from ..matrices import moved
 from ..progress import advance, part
 from .fit import Fit, polished, settled, slid
 from .guesses import Guess, guesses
-from .similarity import Matrix, moved, scale_of
+from .similarity import scale_of
 from .survey import Survey
 
 LEAST_AGREEMENT = 0.25
@@ -14,7 +16,9 @@ CONVINCING = 0.5
 LEAD = 0.15
 """Of a convincing agreement over that of any other pose."""
 LANDSLIDE = 2.5
-"""A pose with this many times the votes of any other needs only the least agreement."""
+"""A pose with this many times the votes of any other needs less agreement."""
+AGREEMENT_BY_VOTES = (80, 200), (0.43, LEAST_AGREEMENT)
+"""A pattern that repeats, such as knitting, can collect dozens of votes for a wrong pose."""
 CHANCE_VOTES = 8
 LOOSE = 0.95
 """A pose that keeps this share of its agreement when pushed is tried again from there."""
@@ -24,7 +28,7 @@ NEARBY = 0.7
 SAME = 0.05
 """Poses that differ by less are one."""
 SLIVER = 0.12
-"""Parts that only adjoin can be pulled into an overlap this small, whose sides look alike."""
+"""In an overlap this small, parts that only adjoin or resemble each other can agree well."""
 FIRST_CUBES = (0.06, 0.16, 0.4)
 """As shares of that radius. Large ones draw a scan in from afar, but slide off a small overlap."""
 
@@ -42,7 +46,9 @@ def from_anywhere(moving: Survey, fixed: Survey, lock_scale: bool) -> Fit:
     votes = max(votes for (_, votes), own in zip(tried, same, strict=True) if own)
     rivals = [entry for entry, own in zip(tried, same, strict=True) if not own]
     leads = best.agreement >= max([CONVINCING, *(fit.agreement + LEAD for fit, _ in rivals)])
-    if not leads and votes < LANDSLIDE * max([CHANCE_VOTES, *(votes for _, votes in rivals)]):
+    landslide = votes >= LANDSLIDE * max([CHANCE_VOTES, *(votes for _, votes in rivals)])
+    backed = best.agreement >= np.interp(votes, *AGREEMENT_BY_VOTES)
+    if not (leads and best.overlap > SLIVER) and not (landslide and backed):
         raise PoorFitError(f"No pose stands out: the best has {best}.")
     for _ in range(SLIDES):
         fit = _check(polished(moving, fixed, best.matrix, lock_scale))

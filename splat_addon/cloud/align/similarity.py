@@ -4,7 +4,6 @@ import numpy as np
 
 from ..cloud import Array, Matrix
 from ..matrices import affine
-from ..matrices import moved as moved
 from ..quaternions import to_matrix
 
 

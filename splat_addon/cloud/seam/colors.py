@@ -8,11 +8,11 @@ import numpy as np
 from ...errors import PoorFitError
 from ..align import Survey
 from ..align.fit import check_aligned
-from ..align.similarity import moved
+from ..cloud import Array
 from ..grade import NEUTRAL, Grade
+from ..matrices import moved
 from ..neighbours import voxels
 from ..progress import advance
-from ..quaternions import Array
 
 LEAST_SPLATS = 4
 """Of each scan, in a cube whose colours are compared."""

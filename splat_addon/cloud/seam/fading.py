@@ -5,16 +5,15 @@ from dataclasses import replace
 from itertools import combinations, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import PoorFitError
 from .. import surface
 from ..align import Survey
 from ..align.fit import check_aligned
-from ..align.similarity import moved, scale_of
-from ..cloud import Cloud, Floats
+from ..align.similarity import scale_of
+from ..cloud import Array, Cloud, Floats, Mask
+from ..matrices import moved
 from ..progress import advance
-from ..quaternions import Array
 from ..threads import in_parallel, slabs
 from .regions import Regions, regions_of
 
@@ -114,7 +113,7 @@ def _evened(regions: Regions) -> Array:
     return evened / evened.sum(axis=1, keepdims=True)
 
 
-def _claims(regions: Regions, present: NDArray[np.bool_], width: float) -> Array:
+def _claims(regions: Regions, present: Mask, width: float) -> Array:
     """(cubes, 2), adding up to 1: a scan's claim grows towards where it is alone."""
 
     def sums(values: Array) -> Array:

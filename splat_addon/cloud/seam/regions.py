@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..neighbours import Grid, Indices, Voxels, voxels
-from ..quaternions import Array
+from ..cloud import Array, Indices
+from ..neighbours import Grid, Voxels, voxels
 
 LEAST_SPLATS = 48
 """Round a cube, to tell whether a scan is missing there or only sparse."""

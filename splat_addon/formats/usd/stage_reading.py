@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pxr import Usd, UsdGeom
 
+from ...cloud import Matrix
 from ...errors import SplatFileError
 from ..limits import check_count
-from ..placing import Matrix, check_placements
+from ..placing import check_placements
 from .layers import Layers
 from .schema import ANTIALIASED, ATTRIBUTES, PRIM_TYPE, SH_DEGREE
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...cloud.align import Placement, Survey, align_all, from_points
-from ...cloud.align.similarity import moved, unstretched
+from ...cloud.align.similarity import unstretched
+from ...cloud.matrices import moved
 from ...cloud.progress import part
 from ...cloud.threads import in_parallel
 from ...errors import PoorFitError

@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...cloud import Cloud
-from ...cloud.neighbours import Indices
+from ...cloud import Array, Cloud, Indices
 from ...cloud.progress import part, shares
-from ...cloud.quaternions import Array
 from ...cloud.rows import joined
 from ...cloud.transform import transformed
 from ...errors import SplatError

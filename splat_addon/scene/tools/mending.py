@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ...cloud import Cloud
-from ...cloud.quaternions import Array
+from ...cloud import Array, Cloud
 from ...cloud.rows import joined, window
 from ...cloud.transform import reshape
 from .. import storage

@@ -11,8 +11,8 @@ from zlib import crc32
 import bpy
 import numpy as np
 
+from ...cloud import Array
 from ...cloud.align.similarity import between
-from ...cloud.quaternions import Array
 from ...cloud.rows import planes, take
 from ...cloud.transform import reshape
 from .. import storage

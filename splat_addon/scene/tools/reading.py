@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...cloud import Cloud
-from ...cloud.quaternions import Array
+from ...cloud import Array, Cloud
 from ...cloud.select import visible_sample
 from ...cloud.transform import transformed
 from ...errors import SplatError

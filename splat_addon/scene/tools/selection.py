@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...cloud import Mask
 from ...cloud.rows import take
-from ...cloud.select import Mask
 from .. import attributes, storage
 from ..edit_mode import SELECTION, selected
 from ..editing import is_scan

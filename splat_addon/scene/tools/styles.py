@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...cloud import Cloud
+from ...cloud import Array, Cloud, Indices
 from ...cloud.crop import Crop
 from ...cloud.grade import NEUTRAL, Grade
-from ...cloud.neighbours import Indices
-from ...cloud.quaternions import Array
 from ...cloud.rows import take
 from ...render import Look
 from ..editing import animated_paths

@@ -18,10 +18,10 @@ from .operators import (
     floaters,
     import_scan,
     level,
-    markers,
     playblast,
     reload_scan,
     render_setup,
+    running,
     seam,
     select_scan,
     select_splats,
@@ -40,13 +40,14 @@ from .ui import file_panels, panels, render_panels, scan_panels, tools
 MODULES = (
     *(settings, changes, sources, sequences),
     *(cache, mending, point_edits, regions, detail_notice, lifecycle),
-    *(selection, markers, clicks),
+    *(selection, clicks),
     *(aim, level, floaters, select_splats, finishing, transform_nodes),
     *(align, seam),
     *(attached, crops, edit_mode, highlights, scripts, crop, effects),
     *(background, import_scan, export_scan, reload_scan),
     *(select_scan, render_setup, playblast),
     *(scan_panels, panels, file_panels, render_panels, tools),
+    running,
 )
 
 _registered: list[ExitStack] = []

@@ -10,6 +10,7 @@ import bpy
 from ..cloud.progress import Cancelled, Watcher, watched
 from ..errors import SplatError
 from ..scene.editing import outline
+from .running import clear_status, close_on_disable
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -25,21 +26,20 @@ class Task:
 
     def __init__(self, context: Any, label: str, work: Callable[[], Any]) -> None:
         self.label, self.watcher = label, Watcher()
-        self._thread = ThreadPoolExecutor(1)
-        self.future = self._thread.submit(watched(self.watcher)(work))
-        self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
+        manager, self._undo = context.window_manager, ExitStack()
+        timer = manager.event_timer_add(TICK, window=context.window)
+        self._undo.callback(manager.event_timer_remove, timer)
+        self._undo.callback(clear_status)
+        thread = self._undo.enter_context(ThreadPoolExecutor(1))
+        self.future = thread.submit(watched(self.watcher)(work))
+        self._undo.callback(setattr, self.watcher, "cancelled", True)
         _tasks.append(self)
+        self._undo.callback(_tasks.remove, self)
+        close_on_disable(self._undo)
 
     def close(self) -> None:
         """Stops the work if it still runs, and waits until it has tidied up."""
-        if self in _tasks:
-            _tasks.remove(self)
-            self.watcher.cancelled = True
-            self._thread.shutdown()
-            manager = bpy.data.window_managers[0]
-            manager.event_timer_remove(self._timer)
-            for window in manager.windows:
-                window.workspace.status_text_set(None)
+        self._undo.close()
 
 
 _tasks: list[Task] = []
@@ -140,14 +140,7 @@ def _draw_progress(header: Any, _context: Any) -> None:
         row.progress(text=f"{task.label} {fraction:.0%}", factor=fraction)
 
 
-def _close_all() -> None:
-    for task in _tasks[:]:
-        task.close()
-
-
 def register(undo: ExitStack) -> None:
     status_bar: Any = bpy.types.STATUSBAR_HT_header
     status_bar.prepend(_draw_progress)
     undo.callback(status_bar.remove, _draw_progress)
-    # Blender drops the running operators of a class that is unregistered, without a word to them.
-    undo.callback(_close_all)

@@ -9,10 +9,10 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..cloud import Floats
-from ..cloud.quaternions import Array
+from ..cloud import Array, Floats
 from ..scene.hooks import redraw_viewports
 from .background import NAVIGATION
+from .running import clear_status, close_on_disable
 
 type Color = tuple[float, float, float]
 
@@ -28,8 +28,7 @@ class Markers:
         self.undo.callback(_restore_windows)
         self.undo.callback(space.draw_handler_remove, handle, "WINDOW")
         context.window.cursor_modal_set(cursor)
-        _open.append(self)
-        self.undo.callback(_open.remove, self)
+        close_on_disable(self.undo)
 
     def show(self, points: Array, hints: list[str]) -> None:
         self._points = points.astype(np.float32)
@@ -38,9 +37,6 @@ class Markers:
 
     def close(self) -> None:
         self.undo.close()
-
-
-_open: list[Markers] = []
 
 
 def moves_view(event: Any) -> bool:
@@ -81,14 +77,4 @@ def _restore_windows() -> None:
     redraw_viewports()
     for window in bpy.data.window_managers[0].windows:
         window.cursor_modal_restore()
-        window.workspace.status_text_set(None)
-
-
-def _close_all() -> None:
-    for markers in _open[:]:
-        markers.close()
-
-
-def register(undo: ExitStack) -> None:
-    # Blender drops the running operators of a class that is unregistered, without a word to them.
-    undo.callback(_close_all)
+    clear_status()

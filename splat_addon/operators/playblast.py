@@ -10,6 +10,7 @@ from bpy.props import BoolProperty
 from ..errors import SplatError
 from ..scene.final.playblast import Playblast
 from ..scene.hooks import add_classes, add_menu_item
+from .running import clear_status, close_on_disable
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -24,7 +25,7 @@ class SPLAT_OT_playblast(bpy.types.Operator):
     if TYPE_CHECKING:
         animation: bool
         _frames: Generator[float]
-        _timer: bpy.types.Timer
+        _undo: ExitStack
     else:
         animation: BoolProperty(
             name="Animation", description="Every frame of the range", options={"SKIP_SAVE"}
@@ -49,8 +50,13 @@ class SPLAT_OT_playblast(bpy.types.Operator):
         if not self.animation:
             return self.execute(context)
         self._frames = Playblast(context).animation()
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)
+        manager, self._undo = context.window_manager, ExitStack()
+        timer = manager.event_timer_add(0.01, window=context.window)
+        self._undo.callback(manager.event_timer_remove, timer)
+        self._undo.callback(clear_status)
+        self._undo.callback(self._frames.close)
+        close_on_disable(self._undo)
+        manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
@@ -67,10 +73,8 @@ class SPLAT_OT_playblast(bpy.types.Operator):
         context.workspace.status_text_set(f"Preview with splats: {done:.0%}. Esc cancels")
         return {"RUNNING_MODAL"}
 
-    def cancel(self, context: Any) -> None:
-        self._frames.close()
-        context.window_manager.event_timer_remove(self._timer)
-        context.workspace.status_text_set(None)
+    def cancel(self, _context: Any) -> None:
+        self._undo.close()
 
 
 def _show(context: Any, image: Any) -> None:

@@ -19,7 +19,9 @@ class Swap(BackgroundOperator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return is_scan(context.object)
+        """An undo in Edit Mode would bring back the splats, but not their file's name."""
+        cls.poll_message_set("The active object is no scan, or is not in Object Mode")
+        return is_scan(context.object) and context.object.mode == "OBJECT"
 
     def aim(self, context: Any) -> None:
         check_editable(context.object.data)
@@ -38,10 +40,10 @@ class SPLAT_OT_reload(Swap):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if is_scan(context.object) and data_settings(context.object.data).filepath:
-            return True
-        cls.poll_message_set("The active object is not a scan that was read from a file")
-        return False
+        if not super().poll(context):
+            return False
+        cls.poll_message_set("The active scan was not read from a file")
+        return bool(data_settings(context.object.data).filepath)
 
     def prepare(self, context: Any) -> Callable[[], Reading]:
         self.aim(context)

@@ -1,5 +1,6 @@
 """Features that are each tested alone, used together."""
 
+import time
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
@@ -10,8 +11,11 @@ import pytest
 import stills
 from reference import psnr, random_cloud
 
+import splat_addon
 from splat_addon import formats
+from splat_addon.cloud.progress import Cancelled, advance
 from splat_addon.operators import export_scan
+from splat_addon.operators.background import Task
 from splat_addon.scene import storage
 from splat_addon.scene.editing import outline, select_only
 from splat_addon.scene.looks.crops import add_crop
@@ -139,3 +143,21 @@ def test_paths_relative_to_the_blend_file(add, tmp_path, monkeypatch):
     export("//a.spz")
     bpy.ops.import_scene.splat(directory="//", files=[{"name": "a.spz"}])
     assert len(bpy.context.object.data.points) == 30
+
+
+def test_a_file_is_not_swapped_where_undo_would_keep_its_name(tmp_path):
+    load(saved(tmp_path / "a.ply", random_cloud(30)))
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert not (bpy.ops.splat.reload.poll() or bpy.ops.splat.replace.poll())
+
+
+def test_disabling_the_add_on_ends_what_is_running():
+    def work():
+        while True:
+            advance(0)
+            time.sleep(0.001)
+
+    task = Task(bpy.context, "Endless", work)
+    splat_addon.unregister()
+    splat_addon.register()
+    assert isinstance(task.future.exception(timeout=0), Cancelled)

@@ -1,0 +1,27 @@
+"""Tidies up after modal operators, which Blender drops without a word if the add-on is disabled."""
+
+from contextlib import ExitStack
+
+import bpy
+
+_open: list[ExitStack] = []
+
+
+def close_on_disable(undo: ExitStack) -> None:
+    """Unless it has been closed by then."""
+    _open.append(undo)
+    undo.callback(_open.remove, undo)
+
+
+def clear_status() -> None:
+    for window in bpy.data.window_managers[0].windows:
+        window.workspace.status_text_set(None)
+
+
+def _close_all() -> None:
+    for undo in _open[:]:
+        undo.close()
+
+
+def register(undo: ExitStack) -> None:
+    undo.callback(_close_all)

@@ -26,6 +26,19 @@ def pixel_rays(camera):
     return np.stack(origins, -1), np.stack(rays, -1), inside
 
 
+def approach(center, shape, camera, origins, rays, blur, facing):
+    """Each ray's least squared distance from a splat, in deviations, and its depth there."""
+    square = 1 if camera.orthographic else center @ center
+    if facing:
+        shape = shape - np.outer(center, center @ shape) / square
+    directions, scales, _ = np.linalg.svd(shape)
+    whitening = directions / np.sqrt(scales**2 + blur * square / np.prod(camera.focal))
+    a, b = (center - origins) @ whitening, rays @ whitening
+    depth = np.clip(np.vecdot(a, b) / np.vecdot(b, b), camera.near, camera.far)
+    miss = a - depth[..., None] * b
+    return np.vecdot(miss, miss), depth
+
+
 def render(cloud, camera, limits=None, blur=0.3, by_distance=False, facing=False, head=None):
     """Premultiplied RGBA, and the weighted sum of depths. `facing` flattens splats towards it."""
     axes, head = np.array(camera.axes), head or camera
@@ -44,16 +57,8 @@ def render(cloud, camera, limits=None, blur=0.3, by_distance=False, facing=False
 
     picture, depths = np.zeros((*inside.shape, 4)), np.zeros(inside.shape)
     for i in np.argsort(keys, kind="stable"):
-        center, shape = centers[i], shapes[i]
-        square = 1 if camera.orthographic else center @ center
-        if facing:
-            shape = shape - np.outer(center, center @ shape) / square
-        covariance = shape @ shape.T + blur * square / np.prod(camera.focal) * np.eye(3)
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        a, b = (center - origins) @ whitening, rays @ whitening
-        depth = np.clip(np.vecdot(a, b) / np.vecdot(b, b), camera.near, camera.far)
-        miss = a - depth[..., None] * b
-        alphas = cloud.opacities[i] * np.exp(-0.5 * np.vecdot(miss, miss))
+        squares, depth = approach(centers[i], shapes[i], camera, origins, rays, blur, facing)
+        alphas = cloud.opacities[i] * np.exp(-0.5 * squares)
         shown = inside & (alphas >= 1 / 255) & (True if limits is None else depth < limits)
         weights = np.minimum(alphas, 0.99) * shown * (1 - picture[..., 3])
         picture += weights[..., None] * np.append(colors[i], 1)

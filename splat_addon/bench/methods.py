@@ -6,7 +6,7 @@ from math import pi
 import numpy as np
 
 from ..render import Camera, Collection, Renderer, Settings, stereo_pair
-from ..render.settings import PROJECTIONS
+from ..render.methods import PROJECTIONS
 from .frames import time_frames
 from .timing import Method
 

@@ -10,7 +10,8 @@ from ..cloud.surface import bulk
 from ..errors import SplatError
 from ..render import Settings
 from ..render.devices.choose import DEVICES
-from ..render.settings import ORDERS, PROJECTIONS
+from ..render.methods import PROJECTIONS
+from ..render.settings import ORDERS
 from ..render.shot import Shot, framing_arm
 from .numbers import not_negative, number, pair, positive, share
 

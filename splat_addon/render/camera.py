@@ -151,8 +151,8 @@ class Camera:
     @property
     def max_radius(self) -> float:
         """Of a fisheye's circle, in focal lengths."""
-        angle = min(self.max_angle, pi)
-        return 2 * sin(angle / 2) if self.panorama == "EQUISOLID" else angle
+        is_equisolid = self.panorama == "EQUISOLID"
+        return 2 * sin(min(self.max_angle, pi) / 2) if is_equisolid else self.max_angle
 
     def pixels(self, points: ArrayLike) -> NDArray[np.float64]:
         """(…, 2): where (…, 3) points of view space lie. In perspective, z must be positive."""

@@ -19,6 +19,8 @@ _BRACES = re.compile(r"\{[^{}]*\}")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _NAMED = re.compile(r"(?:#\s*define|\bstruct)\s+(\w+)")
 _DECLARED = re.compile(r"(?:\w\s|,)\s*([A-Za-z_]\w*)\s*(?=[=;,{])")
+_CAPITALS = re.compile(r"\b(?:float|u?int|bool|[iub]?vec\d|mat\d)\s+([A-Z][A-Z\d_]*)\b")
+"""Such a name may be one of the projection's macros, so it needs the prefix even if it is local."""
 _WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*(?=\s*(.?))")
 _STRUCT = re.compile(r"\bstruct\s+\w+\s*\{[^{}]*\}")
 _LIBRARY = re.compile(r"\w[\w/]*\.lib\.glsl")
@@ -86,6 +88,7 @@ def _definitions(function: Function, place: int, prefix: str) -> Iterator[str]:
 
     outside = _without(_BRACES, _DIRECTIVE.sub(_blank, code), mark="{")
     names = {*_NAMED.findall(code), *_DECLARED.findall(_without(_BRACKETS, outside))}
+    names |= set(_CAPITALS.findall(code))
     uniforms, tables = set(), 0
     for kind, name, is_table, _ in function.uniforms:
         if early := re.search(rf"=[^;]*(?<![.\w]){name}\b(?!\s*\()", outside):

@@ -53,7 +53,7 @@ def exact_frame(
 def is_by_pixel_depth(camera: Camera, settings: Settings) -> bool:
     """Whether an exact order is also that of the depths that limits are compared with."""
     return (
-        settings.method_for(camera) == "EWA"
+        not settings.has_rays_for(camera)
         and settings.order_for(camera) != "DISTANCE"
         and all(eye.axes == camera.axes for eye in camera.eyes)
     )

@@ -133,7 +133,7 @@ class Function:
             return Uniform(kind, name, True, _EMPTY_TABLES[kind])
         text = _SUFFIX.sub("", text or ("1" if kind == "mat4" else "0"))
         try:
-            numbers = np.array(_CONSTRUCTOR.sub(r"\1", text).split(","), float)
+            numbers: np.ndarray = np.array(_CONSTRUCTOR.sub(r"\1", text).split(","), float)
             if kind == "mat4":  # GLSL lists it by columns
                 numbers = np.eye(4) * numbers if len(numbers) == 1 else numbers.reshape(4, 4).T
             return Uniform(kind, name, False, np.broadcast_to(numbers.ravel(), WIDTHS[kind]))

@@ -80,6 +80,10 @@ class LateOrder:
         self._made_for, self._version = sort.request, sort.version
         return True
 
+    def take_finished(self, device: Device) -> None:
+        if self._flight and self._flight.done:
+            self._land(device)
+
     def advance(
         self,
         scratch: Scratch,
@@ -89,8 +93,6 @@ class LateOrder:
         on_sorted: Callable[[], object] | None,
     ) -> Frame:
         """The best order there is, and the collection that it was made for, as seen now."""
-        if self._flight and self._flight.done:
-            self._land(scratch)
         projection = None
         if self._flight is None and self._needs_sort(scratch, request, auto_sort):
             self.is_requested = False
@@ -98,7 +100,7 @@ class LateOrder:
             if on_sorted and self.has_order:
                 self._flight.future.add_done_callback(lambda _: on_sorted())
         if not self.has_order:
-            self._land(scratch)  # there is nothing else to show
+            self._land(scratch.device)  # there is nothing else to show
         assert self._made_for is not None and self._order is not None
         if projection is None or self._made_for.collection is not request.collection:
             projection = _project(scratch, self._made_for.collection, request, portable)
@@ -112,10 +114,10 @@ class LateOrder:
         follows = bool(collection.count) and collection.placement(scratch.device).follows_the_view
         return auto_sort and not request.shares_order_with(self._made_for, follows)
 
-    def _land(self, scratch: Scratch) -> None:
+    def _land(self, device: Device) -> None:
         assert self._flight is not None
         sort, self._flight = self._flight, None
-        self.apply(scratch.device, sort)
+        self.apply(device, sort)
 
 
 def _project(scratch: Scratch, collection: Collection, seen: Request, portable: bool) -> Projection:

@@ -12,6 +12,7 @@ from ..errors import ModifierError, ShaderError
 from .chain import FIRST_LINE, chain_code
 from .devices import Device
 from .functions import Function, Generator, Use
+from .methods import PROJECTIONS
 from .source import MOST_PROGRAMS, Stage, stage
 
 _LOGGED = re.compile(r"[:(](\d+)[\d:() ]*[Ee]rror:? *(.*)")
@@ -29,7 +30,7 @@ class Variant(NamedTuple):
     @property
     def defines(self) -> tuple[str, ...]:
         """For the rasterisers too."""
-        return () if self.method == "EWA" else ("RAYS",)
+        return ("RAYS",) if PROJECTIONS[self.method].has_rays else ()
 
 
 _faults = WeakKeyDictionary[Device, WeakKeyDictionary[Function, str | None]]()
@@ -42,22 +43,31 @@ def working_stage(
     """The program, compiled, and the message of each function that it had to leave out."""
     first, second = (tuple([use.function for use in uses]) for uses in (own, of_view))
     faults, functions = _faults.setdefault(device, WeakKeyDictionary()), first + second
-    while True:
-        broken = tuple([each for each in functions if faults.get(each)])
-        try:
-            shader = _project_stage(variant, first, second, broken, blank)
-            device.prepare_map(shader, variant.portable)
-        except (ShaderError, ModifierError):
-            # If this fails too, the driver is at fault, and another path may work.
-            device.prepare_map(_project_stage(variant, (), (), (), False), variant.portable)
-            suspects = [each for each in functions if each not in broken]
-            if not suspects:
-                raise
-            if not list(filter(None, [_fault(device, each) for each in suspects])):
-                last = suspects[-1]
-                faults[last] = str(last.error("the driver cannot run it together with the others"))
-        else:
-            return shader, [faults.get(each) or "" for each in broken]
+
+    def compiled(left_out: Functions) -> Stage:
+        shader = _project_stage(variant, first, second, left_out, blank)
+        device.prepare_map(shader, variant.portable)
+        return shader
+
+    def broken(among: Functions) -> Functions:
+        return tuple([each for each in among if faults.get(each)])
+
+    try:
+        shader = compiled(broken(functions))
+    except (ShaderError, ModifierError):
+        # If this fails too, the driver is at fault, and another path may work.
+        device.prepare_map(_project_stage(variant, (), (), (), False), variant.portable)
+        if [each for each in functions if not faults.get(each) and _fault(device, each)]:
+            return working_stage(device, variant, own, of_view, blank)
+        # Each compiles by itself, so they join the chain one by one.
+        distinct = tuple(dict.fromkeys(functions))
+        for end, function in enumerate(distinct, 1):
+            try:
+                compiled(broken(distinct[:end]) + distinct[end:])
+            except ShaderError:
+                faults[function] = str(function.error("the driver cannot run it with the others"))
+        shader = compiled(broken(functions))
+    return shader, [faults.get(each) or "" for each in broken(functions)]
 
 
 @lru_cache(MOST_PROGRAMS)
@@ -68,7 +78,7 @@ def _project_stage(
     defines += ["FUNCTIONS"] * bool(own or of_view)
     defines += ["GENERATED"] * (blank or any(isinstance(each, Generator) for each in own))
     inserts = (
-        ("projection", f'#include "projections/{variant.method.lower()}.lib.glsl"'),
+        ("projection", f'#include "{PROJECTIONS[variant.method].file}"'),
         ("functions", chain_code(own, of_view, broken) if own or of_view else ""),
     )
     return stage("project.map.glsl", defines=tuple(defines), inserts=inserts)

@@ -103,13 +103,14 @@ def table_bindings(device: Device, uses: tuple[Use, ...]) -> dict[str, Binding]:
 
 
 def _allocate(scratch: Scratch, variant: Variant, count: int) -> Projection:
-    room = scratch.room_for(count)
+    keyed = scratch.room_for(count)
+    room = keyed * variant.eyes
     names = ("shapes", "tints", *(("maps_uv", "maps_vw") if variant.defines else ()))
-    memory: dict[str, Binding] = {
-        name: scratch.buffer(name, "uvec4", room * variant.eyes) for name in names
-    }
+    if variant.portable:
+        # All are then targets of one framebuffer, which Blender takes to be of one size.
+        keyed = room = max(room, *map(scratch.length, (*names, "pairs", "boxes")))
+    memory: dict[str, Binding] = {name: scratch.buffer(name, "uvec4", room) for name in names}
     memory["frame_rows"] = scratch.constants
-    keyed = room * (variant.eyes if variant.portable else 1)
     pairs = scratch.buffer("pairs", "uvec2", keyed)
     unsorted = Order(pairs, scratch.number("count", count), count)
     return Projection(variant, memory, scratch.buffer("boxes", "uint", keyed), unsorted)

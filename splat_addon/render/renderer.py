@@ -92,7 +92,7 @@ class Renderer:
     def scratch(self, view: View, request: Request) -> Scratch:
         """Memory for a view's next frame. Whatever frame it held is lost."""
         self.frames.clear()
-        has_rays = request.settings.method_for(request.camera) != "EWA"
+        has_rays = request.settings.has_rays_for(request.camera)
         count = request.collection.count * len(request.eyes) * (1 + has_rays)
         if self._needs.get(view) != count:
             self._needs[view], self._edited = count, monotonic()

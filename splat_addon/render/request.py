@@ -24,6 +24,13 @@ class Request:
         revision, hold = collection.revision, collection.hold()
         return cls(collection, revision, camera.eyes, settings, camera, hold)
 
+    @property
+    def drawn_with(self) -> Settings:
+        """The settings, with the projection whose shaders run for this camera."""
+        method = self.settings.method_for(self.camera)
+        is_same = method == self.settings.projection
+        return self.settings if is_same else replace(self.settings, projection=method)
+
     def shares_order_with(self, other: "Request", follows_the_view: bool) -> bool:
         """Whether a late order for one needs no new sort to serve the other.
 

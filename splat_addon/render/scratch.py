@@ -44,11 +44,13 @@ class Scratch:
 
     def buffer(self, name: str, kind: str, length: int) -> Buffer:
         """At least this long, with whatever was in it."""
-        if name in self._buffers and self._buffers[name].length < length:
-            del self._buffers[name]  # first, so that the two never take memory together
-        if name not in self._buffers:
+        if self.length(name) < max(length, 1):
+            self._buffers.pop(name, None)  # first, so that the two never take memory together
             self._buffers[name] = self.device.buffer(kind, length)
         return self._buffers[name]
+
+    def length(self, name: str) -> int:
+        return self._buffers[name].length if name in self._buffers else 0
 
     def number(self, name: str, value: int) -> Buffer:
         """A buffer that holds just this value, for shaders to read."""

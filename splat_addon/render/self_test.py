@@ -1,5 +1,6 @@
 """Finds out whether a path works on this driver, by drawing a scene whose picture is known."""
 
+from collections.abc import Hashable
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -20,13 +21,14 @@ from .settings import Path, Settings
 # enough of them to fill several workgroups of every pass.
 _ACROSS, _SPACING, _STACK, _ALPHA = 32, 4, 6, 0.3
 
-_verdicts: WeakKeyDictionary[Device, dict[Path, str | None]] = WeakKeyDictionary()
+_verdicts: WeakKeyDictionary[Device, dict[Hashable, str | None]] = WeakKeyDictionary()
+"""For each path's trial; and for a path, a projection and passes that have failed together."""
 
 
 def fault(device: Device, path: Path, settings: Settings) -> str | None:
     """Why this path does not work on the device, or None. Each is tried once.
 
-    The trial uses the settings' own shaders, so that it compiles none that will not be used.
+    The trial draws passes only if the settings do, so that it compiles no more than it must.
     """
     verdicts = _verdicts.setdefault(device, {})
     if path not in verdicts:
@@ -36,12 +38,12 @@ def fault(device: Device, path: Path, settings: Settings) -> str | None:
             verdicts[path] = None
         except ShaderError as error:
             verdicts[path] = str(error)
-    return verdicts[path]
+    return verdicts[path] or verdicts.get((path, settings.projection, settings.passes))
 
 
-def condemn(device: Device, path: Path, error: ShaderError) -> None:
-    """Records that a path which passed its trial has failed since."""
-    _verdicts[device][path] = str(error)
+def condemn(device: Device, path: Path, settings: Settings, error: ShaderError) -> None:
+    """Records that a path which passed its trial fails with these settings' shaders."""
+    _verdicts[device][path, settings.projection, settings.passes] = str(error)
 
 
 def _try(device: Device, path: Path, settings: Settings) -> None:

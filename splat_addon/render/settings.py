@@ -6,9 +6,8 @@ from typing import NamedTuple
 from ..errors import SplatError
 from .camera import Camera
 from .functions import Use
+from .methods import PROJECTIONS
 
-PROJECTIONS = ("EWA", "3DGUT", "HTGS", "RAYGS")
-"""Each is a file in shaders/projections/."""
 ORDERS = ("AUTO", "DEPTH", "DISTANCE")
 
 
@@ -48,6 +47,8 @@ class Settings:
         for name, allowed in (
             ("projection", PROJECTIONS),
             ("order", ORDERS),
+            ("sorter", ("AUTO", "GPU", "CPU")),
+            ("rasterizer", ("AUTO", "TILES", "QUADS")),
             ("key_bits", (16, 24, 32)),
         ):
             if (value := getattr(self, name)) not in allowed:
@@ -57,6 +58,9 @@ class Settings:
     def method_for(self, camera: Camera) -> str:
         """Only 3DGUT finds outlines through any lens."""
         return "3DGUT" if camera.panorama else self.projection
+
+    def has_rays_for(self, camera: Camera) -> bool:
+        return PROJECTIONS[self.method_for(camera)].has_rays
 
     def order_for(self, camera: Camera) -> str:
         """DEPTH, DISTANCE, or SIGNED_DEPTH. Panoramas and orthographic views have no choice."""

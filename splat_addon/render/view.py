@@ -68,7 +68,7 @@ class View:
         """
         request, side = self._request(collection, camera, settings), camera.side
         # A new order waits for the left eye, so that both show the same one.
-        if (request, wait) != self._wanted or (self.outdated and not side):
+        if (request, wait) != self._wanted or (self.outdated and not (side and 0 in self._shown)):
             self._forget()
             self._wanted = request, wait
         elif side in self._shown and self._shown[side] is limits:
@@ -87,7 +87,7 @@ class View:
                     self._draw(request, self._pictures[side], limits, wait)
                     self._shown[side] = limits
                 except ShaderError as error:
-                    condemn(device, self.path, error)
+                    condemn(device, self.path, request.drawn_with, error)
                     self._forget()
         self.frames += 1
         return self._pictures[side]
@@ -103,7 +103,7 @@ class View:
         """Starts a CPU sort, for `apply`."""
         request, renderer = self._request(collection, camera, settings), self._renderer
         with renderer.device.lock:
-            portable = renderer.path(replace(request.settings, sorter="CPU")).portable
+            portable = renderer.path(replace(request.drawn_with, sorter="CPU")).portable
             scratch = renderer.scratch(self, request)
             return begin_sort(scratch, request, portable)[0]
 
@@ -148,7 +148,7 @@ class View:
             self.on_invalidate()
 
     def _draw(self, request: Request, picture: Picture, limits: Limits | None, wait: bool) -> None:
-        renderer, settings, count = self._renderer, request.settings, request.collection.count
+        renderer, settings, count = self._renderer, request.drawn_with, request.collection.count
         kept = renderer.frames.get(self)
         frame = kept or self._prepare(request, wait)
 
@@ -163,9 +163,11 @@ class View:
 
     def _prepare(self, request: Request, wait: bool) -> Frame:
         renderer, count = self._renderer, request.collection.count
-        self.path = path = renderer.path(request.settings, None if wait else count)
+        self.path = path = renderer.path(request.drawn_with, None if wait else count)
         scratch = renderer.scratch(self, request)
         if path.sorter == "CPU" and not wait:
+            if not self._shown:  # or else the other eye shows the order that there is
+                self._late.take_finished(renderer.device)
             frame = self._late.advance(
                 scratch, request, path.portable, self.auto_sort, self.on_invalidate
             )

@@ -11,7 +11,7 @@ import pytest
 from reference import psnr, random_cloud, render
 
 from splat_addon.errors import CapacityError, DeviceError
-from splat_addon.render import Collection, Instance, Renderer, Settings, SplatData
+from splat_addon.render import Collection, Instance, Look, Modifier, Renderer, Settings, SplatData
 from splat_addon.render.devices.wgpu import wgpu_device
 
 CLOUD = random_cloud(800)
@@ -83,6 +83,26 @@ def test_a_path_that_fails_later_gives_way(device, camera):
     assert renderer.notice is None
     check(renderer, camera, Settings(passes=True), ("GPU", "QUADS"))
     assert "tiles shader" in renderer.notice
+
+
+def test_a_projection_that_fails_leaves_the_others_working(device, camera):
+    renderer = Renderer(faulty(device, lambda code, _: code.replace("find_outline(c", "refused(c")))
+    collection = Collection([(SplatData(renderer.device, CLOUD), Instance(np.eye(4)))])
+    with pytest.raises(DeviceError, match="project shader"):
+        renderer.view().draw(collection, replace(camera, panorama="EQUIDISTANT"))
+    check(renderer, camera, Settings(), ("GPU", "TILES"))
+
+
+def test_a_function_that_fails_only_in_its_chain_takes_no_other_with_it(device, camera):
+    def spoil(code, _):
+        return "refused" if "project_splat" in code and "0.125" in code else code
+
+    source = "Splat modify(Splat s, Context c) { s.opacity *= %s; return s; }"
+    uses = Modifier(source % "0.125", name="mine")(), Modifier(source % "0.0")()
+    view = Renderer(device := faulty(device, spoil)).view()
+    collection = Collection([(SplatData(device, CLOUD), Instance(np.eye(4), Look(modifiers=uses)))])
+    assert not view.draw(collection, camera).color.read().any()
+    assert view.errors == ["mine: the driver cannot run it with the others."]
 
 
 def test_a_driver_on_which_nothing_works_gets_one_error(device, camera):

@@ -63,6 +63,9 @@ SHIFTS_BY_SIX = {
     "named like the projection's": shifting(
         "const float EYES = 2.0;\nfloat element() { return 3.0; }", "EYES * element()"
     ),
+    "a local named like a macro": shifting(
+        "", "SH_C0 * HALF_TURN", "float SH_C0 = 2.0; float HALF_TURN = 3.0;"
+    ),
     "an indented library": shifting('  #include "effects/tint.lib.glsl" // tinted', "6.0"),
 }
 

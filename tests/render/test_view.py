@@ -19,6 +19,7 @@ from splat_addon.render import (
     SplatData,
     race,
     shutdown,
+    stereo_pair,
 )
 from splat_addon.render import renderer as renderer_module
 
@@ -117,6 +118,41 @@ def test_an_order_draws_its_own_collection_with_live_matrices(
     gate.release(view)
     both = render([(other, IDENTITY), (CLOUD, shifted)], camera)
     assert psnr(late(view, larger, camera), both) > 52
+
+
+def test_both_eyes_keep_one_order_when_a_sort_ends_between_them(device, monkeypatch, camera):
+    renderer, gate = Renderer(device), Gate(monkeypatch)
+    view, data = renderer.view(), SplatData(device, CLOUD)
+    old, new = (Collection([(data, Instance(matrix))]) for matrix in (IDENTITY, MOVED))
+    left, right = stereo_pair(camera, camera)
+    before = late(view, old, left)
+    gate.open.clear()
+    late(view, new, left)
+    gate.release(view)
+    renderer.compact()  # as another view's draw would, this takes the kept frame
+    assert np.array_equal(late(view, new, right), before)
+    assert view.outdated
+    for eye in (left, right):
+        assert psnr(late(view, new, eye), render([(CLOUD, MOVED)], camera, by_distance=True)) > 52
+
+
+def test_a_right_eye_alone_gets_its_late_order(device, gate, view, camera):
+    new = Collection([(SplatData(device, CLOUD), Instance(MOVED))])
+    right = stereo_pair(camera, camera)[1]
+    late(view, new, right)
+    gate.release(view)
+    assert psnr(late(view, new, right), render([(CLOUD, MOVED)], camera, by_distance=True)) > 52
+
+
+def test_without_compute_all_targets_are_of_one_size(device, collection, camera):
+    renderer = Renderer(device)
+    view, larger = renderer.view(), Collection(collection.pairs * 3)
+    view.draw(larger, stereo_pair(camera, camera)[0])
+    view.draw(collection, camera, Settings("CPU", "QUADS", projection="HTGS"))
+    projection = renderer.frames[view].projection
+    targets = [projection.memory[name] for name in ("shapes", "tints", "maps_uv", "maps_vw")]
+    targets += projection.boxes, projection.unsorted.pairs
+    assert len({(each.texture.width, each.texture.height) for each in targets}) == 1
 
 
 def test_a_stale_sort_is_discarded(gate, view, collection, camera):

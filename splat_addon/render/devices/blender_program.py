@@ -54,8 +54,9 @@ class Program:
         else:
             self._describe_quads(first, second)
         log: list[str] = []
+        is_refused = "WORKGROUP" in first.code and gpu.platform.backend_type_get() == "METAL"
         try:
-            with captured_console(log) if first.has_user_code else nullcontext():
+            with captured_console(log) if first.has_user_code or is_refused else nullcontext():
                 self.shader = gpu.shader.create_from_info(self._info)
         except Exception as error:  # Blender raises the base class
             message = f"the driver cannot compile the {first.name} shader"

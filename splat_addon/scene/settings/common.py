@@ -1,6 +1,7 @@
 """Arguments for `bpy.props` that most settings share."""
 
 from typing import Any
+from zlib import crc32
 
 import bpy
 
@@ -12,6 +13,14 @@ def _changed(settings: Any, context: Any) -> None:
     data = getattr(settings.id_data, "data", None)
     if context.region and isinstance(data, bpy.types.PointCloud):
         changes.excuse(data)
+
+
+def number_for(name: str) -> int:
+    """For an enum item that a file brings, so that a new one changes no saved scene.
+
+    A keyframe holds 24 bits.
+    """
+    return crc32(name.encode()) >> 8
 
 
 OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}

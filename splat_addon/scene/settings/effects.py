@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
-from zlib import crc32
 
 import bpy
 import numpy as np
@@ -10,7 +9,7 @@ from bpy import props
 
 from ...render.effects.library import COUNT, EFFECTS, GENERATORS, VIEWS, Effect
 from ...render.effects.parameters import Parameter
-from .common import FIXED, LIVE, OVERRIDABLE
+from .common import FIXED, LIVE, OVERRIDABLE, number_for
 
 SUBTYPES = {"color": "COLOR_GAMMA", "direction": "XYZ", "distance": "DISTANCE", "angle": "ANGLE"}
 VECTOR_KINDS = ("color", "direction")
@@ -150,9 +149,5 @@ CLASSES = (SplatUniforms, *_GROUPS.values(), *_VIEW_GROUPS.values(), SplatEffect
 VIEW_MODES = [
     ("COLOR", "Color", "Show the scans in their own colours", 0),
     ("SCANS", "Scans", "Tint each scan a colour of its own, which shows seams and overlaps", 1),
-    # Numbered by name, so that a new view changes no saved file. A keyframe holds 24 bits.
-    *(
-        (x.name.upper(), x.label, x.description, crc32(x.name.encode()) >> 8)
-        for x in VIEWS.values()
-    ),
+    *((x.name.upper(), x.label, x.description, number_for(x.name)) for x in VIEWS.values()),
 ]

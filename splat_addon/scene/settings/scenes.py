@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
-from .common import FIXED, LIVE
+from ...render.methods import PROJECTIONS
+from .common import FIXED, LIVE, number_for
 from .detail import SplatDetail
 from .effects import VIEW_MODES, SplatViews
 from .overrides import Overridable
@@ -16,7 +17,7 @@ class SplatSceneSettings(Overridable, bpy.types.PropertyGroup):
         sorter: Literal["AUTO", "GPU", "CPU"]
         rasterizer: Literal["AUTO", "TILES", "QUADS"]
         key_bits: Literal["16", "24", "32"]
-        projection: Literal["EWA", "3DGUT", "HTGS", "RAYGS"]
+        projection: str
         order: Literal["AUTO", "DEPTH", "DISTANCE"]
         max_deviation: float
         least_alpha: float
@@ -66,11 +67,10 @@ class SplatSceneSettings(Overridable, bpy.types.PropertyGroup):
             name="Projection",
             description="How a splat's shape becomes pixels. A scan looks best as it was trained",
             items=[
-                ("EWA", "EWA", "As a flat ellipse, as most scans were trained. The fastest", 0),
-                ("3DGUT", "3DGUT", "Along each pixel's ray, bounded by sample points", 1),
-                ("HTGS", "HTGS", "Along each pixel's ray, bounded exactly on the screen", 2),
-                ("RAYGS", "RayGS", "Along each pixel's ray, bounded by its silhouette", 3),
+                (name, method.label, method.description, number_for(name))
+                for name, method in PROJECTIONS.items()
             ],
+            default="EWA",
             **FIXED,
         )
         order: EnumProperty(

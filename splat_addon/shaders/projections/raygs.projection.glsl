@@ -1,4 +1,6 @@
-// RayGS (Rota Bulò et al. 2025): the outline is the picture of a disc in view space, which passes
+// RayGS: Along each pixel's ray, bounded by its silhouette
+//
+// After Rota Bulò et al. 2025. The outline is the picture of a disc in view space, which passes
 // through the splat's centre and meets every ray that meets the support.
 
 #include "projections/support.lib.glsl"

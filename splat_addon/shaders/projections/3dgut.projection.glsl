@@ -1,4 +1,6 @@
-// 3DGUT (Wu et al. 2025): the outline is estimated from seven points, taken through the camera's
+// 3DGUT: Along each pixel's ray, bounded by sample points
+//
+// After Wu et al. 2025. The outline is estimated from seven points, taken through the camera's
 // own lens. It is the one method that suits any lens, so every panorama uses it.
 //
 // The estimate alone would cut large splats. So it is grown by as much as the lens can bend it,
@@ -39,10 +41,11 @@ float clearance(Camera camera, float angle)
   return camera.lens == LENS_EQUIRECTANGULAR ? cos(angle) : cos(0.5 * angle);
 }
 
-// The most pixels for a radian there. That bounds an equidistant lens's θ / sin θ too.
+// The most pixels for a radian there. An equidistant lens's θ / sin θ is up to π/2 times more.
 float stretch(Camera camera, float angle)
 {
-  return max(camera.focal.x, camera.focal.y) / max(clearance(camera, angle), 1e-4);
+  float more = camera.lens == LENS_EQUIDISTANT ? 1.0 + 0.06 * angle * angle : 1.0;
+  return more * max(camera.focal.x, camera.focal.y) / max(clearance(camera, angle), 1e-4);
 }
 
 // For a support within the angle `cap` of its centre's direction.

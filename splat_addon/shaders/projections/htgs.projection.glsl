@@ -1,4 +1,6 @@
-// HTGS (Hahlbohm et al. 2025): the outline is where planes through the eye touch the support.
+// HTGS: Along each pixel's ray, bounded exactly on the screen
+//
+// After Hahlbohm et al. 2025. The outline is where planes through the eye touch the support.
 
 #include "projections/support.lib.glsl"
 

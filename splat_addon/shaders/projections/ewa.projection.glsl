@@ -1,4 +1,6 @@
-// EWA projection (Zwicker et al. 2001), as the 3D Gaussian Splatting trainer does it.
+// EWA: As a flat ellipse, as most scans were trained. The fastest
+//
+// After Zwicker et al. 2001, as the 3D Gaussian Splatting trainer does it.
 
 #include "covariance.lib.glsl"
 #include "seen.lib.glsl"

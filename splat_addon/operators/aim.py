@@ -17,7 +17,7 @@ from ..scene.tools.aiming import focus_on, frame, orbit_round
 from ..scene.tools.picking import pick_at
 from .clicks import Clicks
 from .keys import is_bound
-from .tool import attempt
+from .reporting import attempt
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..cloud.progress import Cancelled, Watcher, watched
-from ..errors import SplatError
+from ..cloud.progress import Watcher, watched
 from ..scene.editing import outline
+from ..scene.hooks import modal_operators
+from .reporting import attempt, fail
 from .running import clear_status, close_on_disable
 
 if TYPE_CHECKING:
@@ -75,18 +76,18 @@ class BackgroundOperator(bpy.types.Operator):
     def conclude(self, context: Any, step: Callable[[], Any]) -> "set[OperatorReturnItems]":
         """Takes a step that relies on `prepare`, unless another window has been used since."""
         if not self.allows_edits and outline(context) != self._outline:
-            return self._fail("The selected scans changed meanwhile, so nothing was done.")
-        return self._reporting(step)
+            return fail(self, "The selected scans changed meanwhile, so nothing was done.")
+        return attempt(self, step)
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
-        return self._reporting(lambda: self._start(context))
+        return attempt(self, lambda: self._start(context))
 
     def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
         task = self._task
         if event.type == "ESC" and event.value == "PRESS":
             task.watcher.cancelled = True
             return {"RUNNING_MODAL"}
-        if event.type == "TIMER" and not _is_dragging(context.window):
+        if event.type == "TIMER" and not _is_dragging():
             if task.future.done():
                 task.close()
                 return self.conclude(context, lambda: self.apply(context, task.future.result()))
@@ -110,27 +111,10 @@ class BackgroundOperator(bpy.types.Operator):
             context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def _reporting(self, step: Callable[[], Any]) -> "set[OperatorReturnItems]":
-        try:
-            return step() or {"FINISHED"}
-        except SplatError as error:
-            return self._fail(str(error))
-        except ReferenceError:
-            return self._fail("The scan was removed meanwhile.")
-        except MemoryError:
-            return self._fail("There is not enough memory for that.")
-        except Cancelled:
-            self.report({"INFO"}, f"{self.bl_label} was cancelled.")
-            return {"CANCELLED"}
 
-    def _fail(self, message: str) -> "set[OperatorReturnItems]":
-        self.report({"ERROR"}, message)
-        return {"CANCELLED"}
-
-
-def _is_dragging(window: Any) -> bool:
+def _is_dragging() -> bool:
     """An undo step that is stored in the middle of a drag would hold half of it."""
-    return any("BLOCKING" in operator.bl_options for operator in window.modal_operators)
+    return any("BLOCKING" in operator.bl_options for operator in modal_operators())
 
 
 def _draw_progress(header: Any, _context: Any) -> None:

@@ -15,6 +15,7 @@ from ..errors import SplatError
 from ..scene.hooks import add_classes
 from ..scene.tools.picking import pick_at
 from .markers import Markers, draw_dots, draw_lines, moves_view
+from .reporting import fail
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -83,8 +84,7 @@ class Clicks:
         if len(self.points):
             return self.finish(context)
         if context.area is None or context.area.type != "VIEW_3D":
-            self.report({"ERROR"}, "Points can be clicked only in a 3D viewport.")
-            return {"CANCELLED"}
+            return fail(self, "Points can be clicked only in a 3D viewport.")
         self._markers = Markers(context, partial(_draw_points, self.stride), "CROSSHAIR")
         self._show()
         context.window_manager.modal_handler_add(self)

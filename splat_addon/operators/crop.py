@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty
 
-from ..errors import SplatError
 from ..scene.editing import select_only
 from ..scene.hooks import add_classes
 from ..scene.looks import crops
 from ..scene.settings.crops import KEEP_ITEMS, SOFTNESS
 from ..scene.visibility import may_show_splats
+from .reporting import attempt
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -51,18 +51,16 @@ class SPLAT_OT_add_crop(_Cropping, bpy.types.Operator):
         return context.mode == "OBJECT" and bool(_scans(context))
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
+        return attempt(self, lambda: self._add(context))
+
+    def _add(self, context: Any) -> None:
         sphere, inside = self.shape == "SPHERE", self.keep == "INSIDE"
-        try:
-            shape = crops.add_crop(_scans(context), None, sphere, inside, self.softness)
-        except SplatError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        shape = crops.add_crop(_scans(context), None, sphere, inside, self.softness)
         space = context.space_data
         if isinstance(space, bpy.types.SpaceView3D) and space.local_view:
             context.view_layer.update()
             shape.local_view_set(space, True)
         select_only(context, [shape])
-        return {"FINISHED"}
 
 
 class SPLAT_OT_use_crop(_Cropping, bpy.types.Operator):
@@ -77,12 +75,8 @@ class SPLAT_OT_use_crop(_Cropping, bpy.types.Operator):
         return bool(_shapes(context) and _scans(context))
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
-        try:
-            crops.use_crops(_scans(context), _shapes(context), self.keep == "INSIDE", self.softness)
-        except SplatError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        chosen, inside = (_scans(context), _shapes(context)), self.keep == "INSIDE"
+        return attempt(self, lambda: crops.use_crops(*chosen, inside, self.softness))
 
 
 def _scans(context: Any) -> list[Any]:

@@ -15,7 +15,8 @@ from ..scene.tools.moving import move_all
 from ..scene.tools.reading import read_scan
 from .background import BackgroundOperator
 from .clicks import Clicks
-from .tool import OnScan, attempt
+from .reporting import attempt
+from .tool import OnScan
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

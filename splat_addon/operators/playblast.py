@@ -10,6 +10,7 @@ from bpy.props import BoolProperty
 from ..errors import SplatError
 from ..scene.final.playblast import Playblast
 from ..scene.hooks import add_classes, add_menu_item
+from .reporting import attempt
 from .running import clear_status, close_on_disable
 
 if TYPE_CHECKING:
@@ -36,15 +37,13 @@ class SPLAT_OT_playblast(bpy.types.Operator):
         return isinstance(context.space_data, bpy.types.SpaceView3D)
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
-        try:
-            if self.animation:
-                list(Playblast(context).animation())
-            else:
-                _show(context, Playblast(context).still())
-        except SplatError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        return attempt(self, lambda: self._take(context))
+
+    def _take(self, context: Any) -> None:
+        if self.animation:
+            list(Playblast(context).animation())
+        else:
+            _show(context, Playblast(context).still())
 
     def invoke(self, context: Any, _event: Any) -> "set[OperatorReturnItems]":
         if not self.animation:

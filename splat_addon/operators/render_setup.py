@@ -9,6 +9,7 @@ from bpy.props import BoolProperty
 from ..scene.final import cleanup, outputs, request, survey
 from ..scene.hooks import add_classes, add_key
 from ..scene.settings import scene_settings
+from .reporting import fail
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -41,8 +42,7 @@ class SPLAT_OT_add_render_setup(_Idle, bpy.types.Operator):
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
         scene_settings(context.scene).use_render = True
         if context.scene not in survey.scans_by_scene():
-            self.report({"ERROR"}, "This scene has no scan. Import one first.")
-            return {"CANCELLED"}
+            return fail(self, "This scene has no scan. Import one first.")
         nodes = outputs.add_nodes(context.scene)
         if self.file_output:
             for node in nodes:

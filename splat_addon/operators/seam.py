@@ -14,7 +14,7 @@ from ..cloud import Floats
 from ..cloud.grade import Grade
 from ..cloud.progress import part
 from ..cloud.seam import WIDTH, matching_grades, seam_shares
-from ..errors import PoorFitError, SplatError
+from ..errors import PoorFitError
 from ..scene.editing import check_editable, check_rewritable, selected_scans
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings
@@ -22,6 +22,7 @@ from ..scene.tools import seams
 from ..scene.tools.aligning import surveys_of
 from ..scene.tools.reading import Scan
 from .align import SelectedToActive
+from .reporting import attempt
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -127,15 +128,7 @@ class SPLAT_OT_restore_seam(bpy.types.Operator):
         return context.mode == "OBJECT" and any(map(seams.is_blended, selected_scans(context)))
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
-        scans = list(filter(seams.is_blended, selected_scans(context)))
-        try:
-            check_rewritable(*scans)
-        except SplatError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        for obj in scans:
-            seams.restore(obj)
-        return {"FINISHED"}
+        return attempt(self, lambda: seams.restore(selected_scans(context)))
 
 
 def register(undo: ExitStack) -> None:

@@ -1,13 +1,8 @@
 """What the operators of the tools share."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..errors import SplatError
 from ..scene.editing import is_scan, selected_scans
-
-if TYPE_CHECKING:
-    from bpy.stub_internal.rna_enums import OperatorReturnItems
 
 
 class OnScan:
@@ -26,12 +21,3 @@ class OnScan:
 def chosen_scans(context: Any) -> list[Any]:
     """The active scan, and then the other selected ones."""
     return list(dict.fromkeys([context.active_object, *selected_scans(context)]))
-
-
-def attempt(operator: Any, work: Callable[[], object]) -> "set[OperatorReturnItems]":
-    try:
-        work()
-    except SplatError as error:
-        operator.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
-    return {"FINISHED"}

@@ -8,7 +8,8 @@ import bpy
 from ..scene.editing import check_editable
 from ..scene.hooks import add_classes, add_menu_item
 from ..scene.tools.transform_nodes import NAME, transform_group
-from .tool import OnScan, attempt
+from .reporting import attempt
+from .tool import OnScan
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

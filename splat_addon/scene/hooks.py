@@ -17,7 +17,7 @@ def add_classes(undo: ExitStack, *classes: Any) -> None:
         undo.callback(bpy.utils.unregister_class, cls)
 
 
-def add_handler(undo: ExitStack, handlers: list[Any], handler: Callable[..., None]) -> None:
+def add_handler(undo: ExitStack, handlers: list[Any], handler: Callable[..., object]) -> None:
     """Adds a function to a list in `bpy.app.handlers`, where it outlives file loads."""
     handlers.append(bpy.app.handlers.persistent(handler))
     undo.callback(handlers.remove, handler)

@@ -6,13 +6,17 @@ import bpy
 import node_trees
 import numpy as np
 import pytest
+import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import random_cloud
 
 from splat_addon import formats
+from splat_addon.render import Camera
 from splat_addon.scene import attributes, extras, handover, storage
 from splat_addon.scene.gather import Gatherer
+
+CAMERA = Camera.look_at((5, 3, 4), (0, 0, 0), (0, 0, 1), 40, (48, 48))
 
 
 def imported(path, cloud, **options):
@@ -38,6 +42,31 @@ def test_reload_keeps_all_but_the_splats(tmp_path, device):
     assert handover.is_muted(scan.data)
     assert not any(point.radius for point in scan.data.points)
     assert gatherer.collection(bpy.context.evaluated_depsgraph_get()).count == 50
+
+
+@pytest.mark.parametrize("twins", [False, True])
+def test_reload_keeps_applied_transforms_through_undo(scene, tmp_path, twins):
+    def shown():
+        bpy.context.view_layer.update()
+        scan = bpy.data.objects["a"]
+        return reference.render([(storage.load(scan.data), scan.matrix_world)], CAMERA)
+
+    scan = imported(tmp_path / "a.ply", random_cloud(30, size=0.2))
+    scan.location, scan.scale, scene.cursor.location = (0.3, 0, 0.2), (2, 2, 2), (0, 1, 0)
+    if twins:
+        bpy.ops.object.duplicate(linked=True)
+        scan.select_set(True)
+    before = shown()
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.origin_set("EXEC_DEFAULT", True, type="ORIGIN_CURSOR")
+    bpy.ops.object.transform_apply("EXEC_DEFAULT", True, scale=False)
+    bpy.ops.splat.apply_transform("EXEC_DEFAULT", True)
+    for step in ("undo", "undo", "undo", "redo", "redo", "redo"):
+        getattr(bpy.ops.ed, step)()
+        shown()
+        with bpy.context.temp_override(object=bpy.data.objects["a"]):
+            bpy.ops.splat.reload()
+        assert reference.psnr(shown(), before) > 70
 
 
 def test_replace_takes_the_new_files_flag_and_is_what_reloads(tmp_path):

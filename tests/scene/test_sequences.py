@@ -11,6 +11,8 @@ import stills
 from reference import random_cloud
 
 from splat_addon import formats
+from splat_addon.cloud.transform import transformed
+from splat_addon.scene import storage
 from splat_addon.scene.files import read_ahead
 from splat_addon.scene.files.sequences import player
 from splat_addon.scene.final import notices
@@ -55,6 +57,21 @@ def colored(scene, tmp_path):
 
 def middle_colors(pictures):
     return [tuple(picture[32, 48, :3].round().astype(int)) for picture in pictures]
+
+
+@pytest.mark.parametrize(
+    "operator", [bpy.ops.object.transform_apply, bpy.ops.splat.apply_transform]
+)
+def test_an_applied_transform_holds_for_every_file(scene, tmp_path, operator):
+    scan = import_frames(write_frames(tmp_path, [1, 2, 3]))
+    scan.location, scan.scale = (1, 2, 3), (2, 2, 2)
+    scene.frame_set(1)
+    wanted = transformed(formats.read(tmp_path / "take2_0002.ply"), scan.matrix_world)
+    operator()
+    scene.frame_set(2)
+    now = storage.load(scan.data)
+    assert np.allclose(now.positions, wanted.positions, atol=1e-5)
+    assert np.allclose(now.scales, wanted.scales)
 
 
 def test_each_frame_shows_its_file(scene, tmp_path):

@@ -19,6 +19,7 @@ from .. import storage
 from ..cache import cache
 from ..settings import object_settings
 from . import sequences, sites
+from .applied import in_space_of
 from .sources import Source, data_settings
 
 UPRIGHT = (radians(-90), 0.0, 0.0)
@@ -114,7 +115,7 @@ def replace_scan(obj: Any, reading: Reading) -> None:
     Only the antialiasing follows the file, if it is marked otherwise than the last one.
     """
     data, cloud = obj.data, reading.cloud
-    storage.rewrite(obj, sites.adopt(data, cloud))
+    storage.rewrite(obj, in_space_of(data, cloud))
     for user in bpy.data.objects:
         if user.data == data and cloud.antialiased != data_settings(data).antialiased:
             object_settings(user).antialiased = cloud.antialiased

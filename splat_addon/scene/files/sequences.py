@@ -17,7 +17,7 @@ from ..cache import cache
 from ..final import helpers, main_thread, notices, survey
 from ..final.owned import Role, has_role
 from ..hooks import add_handler, has_foreign_handlers
-from . import sites
+from .applied import in_space_of
 from .read_ahead import MOST_FILES, ReadAhead
 from .sources import Source, data_settings
 
@@ -82,7 +82,7 @@ class Player:
         if number == settings.shown:
             return
         try:
-            cloud = sites.adopt(data, track.files.take(source.file(number)))
+            cloud = in_space_of(data, track.files.take(source.file(number)))
         except SplatError as error:
             track.fault = str(error)
             return

@@ -71,4 +71,5 @@ def _cover(tree: Any, shape: Any, crop: Crop) -> Value:
         depths = (1 - unit.math("ABSOLUTE", unit)) * crop.steepness
         depth = reduce(Value.at_most, depths.through("ShaderNodeSeparateXYZ").siblings)
     depth = depth.clamped()
-    return depth * depth * (3 - depth * 2)
+    smooth: Value = depth * depth * (3 - depth * 2)
+    return smooth

@@ -7,7 +7,8 @@ from mathutils import Matrix
 from ...cloud import Cloud
 from ...errors import SplatError
 from .. import storage
-from ..editing import animated_paths, check_rewritable, is_shared
+from ..editing import animated_paths, check_editable, is_shared
+from ..files.applied import note_applied
 
 CHANNELS = ("location", "rotation", "scale")
 
@@ -16,7 +17,7 @@ def basis_without(
     obj: Any, location: bool = True, rotation: bool = True, scale: bool = True
 ) -> Any:
     """What is left of the object's own transform once these parts are baked."""
-    check_rewritable(obj)
+    check_editable(obj, obj.data)
     moved = any(path.removeprefix("delta_").startswith(CHANNELS) for path in animated_paths(obj))
     if moved or any(x.enabled and x.type != "CHILD_OF" for x in obj.constraints):
         raise SplatError(
@@ -37,6 +38,7 @@ def take_baked(obj: Any, cloud: Cloud, basis: Any) -> None:
     """Gives an object its splats after that matrix, and leaves its children where they are."""
     replace_splats(obj, cloud)
     baked, obj.matrix_basis = matrix_to_bake(obj, basis), basis
+    note_applied(obj.data, baked)
     for child in obj.children:
         child.matrix_parent_inverse = baked @ child.matrix_parent_inverse
 

@@ -1,6 +1,6 @@
-"""Completes Blender's Apply and Join, which move a scan's points but not its splats' shapes.
+"""Completes Blender's Apply, Set Origin and Join, which move a scan's points and nothing else.
 
-No handler tells of either. They are known by their effect on a few sampled splats: these keep
+No handler tells of them. They are known by their effect on a few sampled splats: these keep
 their place in the world and all their other values, while their object's matrix changes.
 """
 
@@ -19,7 +19,7 @@ from .. import storage
 from ..cache import cache
 from ..changes import changes
 from ..editing import is_scan, is_shared
-from ..files.sources import data_settings
+from ..files.applied import applied_to, note_applied
 from ..hooks import add_handler, follow_viewports, start_timer, stop_timer, updated_objects, warn
 from .mends import mends
 from .styles import Differences, Style, style_of
@@ -38,14 +38,15 @@ class Pose:
     stamp: int
     count: int
     sample: Array
+    applied: tuple[float, ...]
     style: Style
 
 
 class Part(NamedTuple):
-    """Splats whose positions have been through a linear map, and nothing else of them."""
+    """Splats whose positions have been through a 4×4 matrix, and nothing else of them."""
 
     rows: range
-    linear: Array
+    matrix: Array
     style: Style
 
 
@@ -64,25 +65,26 @@ def _note(obj: Any) -> None:
         mends.catch_up(obj)
         count, sample = storage.count(data), cache.sample(data)
     world, basis = np.array(obj.matrix_world), np.array(obj.matrix_basis)
-    _poses[obj.session_uid] = Pose(world, basis, stamp, count, sample, style_of(obj))
+    _poses[obj.session_uid] = Pose(
+        world, basis, stamp, count, sample, applied_to(data), style_of(obj)
+    )
 
 
 def _complete_apply(obj: Any, last: Pose) -> None:
-    if _same(cache.sample(obj.data), last.sample):
+    # Undo, Apply Transform and a linked duplicate's mend have brought the record up to date.
+    if applied_to(obj.data) != last.applied or _same(cache.sample(obj.data), last.sample):
         return
     # A constraint upsets the first pair, and applying to the parent as well upsets the second.
     for before, after in (last.world, obj.matrix_world), (last.basis, obj.matrix_basis):
         if part := _match(obj.data, 0, last, before, np.array(after)):
-            if data_settings(obj.data).is_sequence:
-                warn(f"{obj.name} is a sequence, whose other frames are now out of place. Undo.")
-            mends.add(obj, [part.rows], partial(_reshape, [part]))
+            mends.add(obj, [part.rows], partial(_apply, part))
             return
 
 
 def _complete_join(obj: Any, last: Pose) -> None:
     """Join leaves the active object's points first, and deletes the other objects."""
     gone, world = [_poses[uid] for uid in _deleted()], np.array(obj.matrix_world)
-    parts = [Part(range(last.count), np.eye(3), last.style)]
+    parts = [Part(range(last.count), np.eye(4), last.style)]
     while found := [
         (old, part)
         for old in gone
@@ -98,7 +100,7 @@ def _complete_join(obj: Any, last: Pose) -> None:
     if any(differences) and (is_shared(obj.data) or differences.are_animated(obj)):
         warn(f"A scan that was joined to {obj.name} has lost its grade or crops. {REJOIN}")
     elif any(differences):
-        rest = Part(range(parts[-1].rows.stop, storage.count(obj.data)), np.eye(3), last.style)
+        rest = Part(range(parts[-1].rows.stop, storage.count(obj.data)), np.eye(4), last.style)
         work = partial(_bake, [*parts, rest], differences, world)
     mends.add(obj, [part.rows for part in parts], work)
 
@@ -114,8 +116,13 @@ def _match(data: Any, start: int, old: Pose, before: Array, after: Array) -> Par
     )
     slack = TOLERANCE * abs(np.vstack([was, before[:3, 3], after[:3, 3]])).max()
     if abs(was - now).max() <= slack and _same(sample[:, 3:], old.sample[:, 3:]):
-        return Part(rows, np.linalg.pinv(after[:3, :3]) @ before[:3, :3], old.style)
+        return Part(rows, np.linalg.pinv(after.astype(float)) @ before, old.style)
     return None
+
+
+def _apply(part: Part, obj: Any) -> None:
+    _reshape([part], obj)
+    note_applied(obj.data, part.matrix)
 
 
 def _reshape(parts: list[Part], obj: Any) -> None:
@@ -139,12 +146,12 @@ def _reshaped(cloud: Cloud, part: Part) -> Cloud:
     """In the memory of `cloud`."""
     splats = window(cloud, slice(part.rows.start, part.rows.stop))
     if _is_turned(part):
-        reshape(splats, part.linear)
+        reshape(splats, part.matrix[:3, :3])
     return splats
 
 
 def _is_turned(part: Part) -> bool:
-    return bool(abs(part.linear - np.eye(3)).max() > TOLERANCE)
+    return bool(abs(part.matrix[:3, :3] - np.eye(3)).max() > TOLERANCE)
 
 
 def _same(a: Array, b: Array) -> bool:

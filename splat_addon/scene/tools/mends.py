@@ -10,6 +10,7 @@ from typing import Any
 from zlib import crc32
 
 from .. import attributes, storage
+from ..files.applied import applied_to
 
 type Work = Callable[[Any], None]
 """Mends the object that it is given."""
@@ -29,8 +30,8 @@ class Mend:
             and _checksum(data) == self._colors
         )
 
-    def _sample(self, data: Any) -> list[bytes]:
-        return [storage.sample(data, rows).tobytes() for rows in self._rows]
+    def _sample(self, data: Any) -> list[object]:
+        return [applied_to(data), *(storage.sample(data, rows).tobytes() for rows in self._rows)]
 
 
 class Mends:

@@ -8,7 +8,7 @@ import numpy as np
 from ...cloud import Floats
 from ...cloud.seam import faded
 from .. import attributes, storage
-from ..editing import is_shared
+from ..editing import check_rewritable, is_shared
 from .reading import Scan, read_scan
 
 FADED = attributes.Field(".seam_faded", "FLOAT")
@@ -42,7 +42,9 @@ def is_blended(obj: Any) -> bool:
     return attributes.has(obj.data, FADED)
 
 
-def restore(obj: Any) -> None:
-    """Of an object that `is_blended`."""
-    fade(obj, np.ones(storage.count(obj.data), np.float32))
-    obj.data.attributes.remove(obj.data.attributes[FADED.name])
+def restore(scans: list[Any]) -> None:
+    blended = list(filter(is_blended, scans))
+    check_rewritable(*blended)
+    for obj in blended:
+        fade(obj, np.ones(storage.count(obj.data), np.float32))
+        obj.data.attributes.remove(obj.data.attributes[FADED.name])

@@ -18,7 +18,8 @@ from ..cloud.surface import bulk
 from ..cloud.transform import transformed
 from ..render.shot import Shot, framing_arm
 from ..scene.editing import select_only
-from .files import best, run_program, scans_of
+from .files import best, scans_of
+from .programs import run_program
 from .report import Figures
 from .stage import set_stage
 from .timing import Method

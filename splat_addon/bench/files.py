@@ -1,7 +1,6 @@
 """Times reading and writing files, beside Blender's importers and splat-transform."""
 
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -18,6 +17,7 @@ from ..cloud.rows import take
 from ..errors import SplatError
 from ..formats.extent import Extent
 from ..formats.unpacking import gzip_chunks
+from .programs import run_program
 from .report import Figures, against
 
 # Runs stop once they have taken this long together.
@@ -142,11 +142,3 @@ def _peak_memory(*paths: Path) -> float | str:
     if sys.platform != "linux":
         return "only on Linux"
     return float(run_program([sys.executable, "-m", f"{__package__}.file_memory", *paths]))
-
-
-def run_program(command: Sequence[str | Path]) -> str:
-    child = subprocess.run(command, capture_output=True, text=True)
-    if child.returncode:
-        reason = child.stderr.strip().rpartition("\n")[2]
-        raise SplatError(f"{Path(command[0]).name} failed: {reason}")
-    return child.stdout

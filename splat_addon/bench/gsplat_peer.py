@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -11,8 +10,8 @@ import numpy as np
 
 from ..cloud import Cloud, Floats
 from ..cloud.matrices import affine
-from ..errors import SplatError
 from ..render import Camera
+from .programs import run_program
 from .timing import Method
 
 
@@ -45,11 +44,4 @@ def _run(python: str, folder: Path) -> str:
     """The last line that the child prints. It is another Python, so it gets none of our paths."""
     command = [python, "-P", str(Path(__file__).with_name("gsplat_child.py")), str(folder)]
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONHOME"}
-    try:
-        child = subprocess.run(command, capture_output=True, text=True, env=environment)
-    except OSError as error:
-        raise SplatError(f"{python} cannot be run: {error.strerror}.") from error
-    if child.returncode:
-        reason = child.stderr.strip().rpartition("\n")[2]
-        raise SplatError(f"gsplat does not run in {python}: {reason}")
-    return child.stdout.strip().rpartition("\n")[2]
+    return run_program(command, environment).strip().rpartition("\n")[2]

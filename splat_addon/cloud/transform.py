@@ -43,19 +43,19 @@ def relocated(cloud: Cloud, matrix: ArrayLike) -> Cloud:
     affine = np.array(matrix, float)
     affine[:3, 3] += affine[:3, :3] @ cloud.offset
     x = y = z = 0.0
-    if _needs_offset(cloud, affine):
+    away, growth = np.abs(affine[:3, 3]).max(), np.linalg.norm(affine[:3, :3], 2)
+    # An offset is stored as doubles, which few programs read, so a scan gets none without need.
+    if away > FAR_FROM_ORIGIN and (any(cloud.offset) or away > growth * float_reach(cloud)):
         x, y, z = affine[:3, 3].round().tolist()
         affine[:3, 3] -= x, y, z
     return replace(transformed(cloud, affine), offset=(x, y, z))
 
 
-def _needs_offset(cloud: Cloud, affine: Array) -> bool:
-    """A scan with none gets one only where floats are too coarse, since some formats hold none."""
-    away = np.abs(affine[:3, 3]).max()
-    if away <= FAR_FROM_ORIGIN or not len(cloud):
-        return False
-    splat = np.median(sizes(sample(cloud))) * np.linalg.norm(affine[:3, :3], 2)
-    return any(cloud.offset) or bool(away * np.finfo(np.float32).eps > COARSEST_STEP * splat)
+def float_reach(cloud: Cloud) -> float:
+    """How far from the origin float32 still places splats of this size well."""
+    lengths = sizes(sample(cloud))
+    typical = np.median(lengths) if len(lengths) else 0
+    return float(COARSEST_STEP * typical / np.finfo(np.float32).eps)
 
 
 def reshape(cloud: Cloud, linear: Array) -> None:

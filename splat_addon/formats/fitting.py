@@ -9,6 +9,7 @@ from ..cloud.axes import inverse, turned_offset
 from ..cloud.merge import at_most_opaque
 from ..cloud.rows import cut_to_degree, take, window
 from ..cloud.threads import in_parallel, slabs
+from ..cloud.transform import float_reach
 from ..errors import SplatFileError
 from .decoding import BROKEN, finite
 from .format import Format
@@ -51,10 +52,13 @@ def _without_the_unheld(cloud: Cloud, format: Format, axes: str) -> tuple[Cloud,
     if cloud.antialiased and "antialiased" not in format.keeps:
         losses.append(f"{format.name} cannot mark a scan as antialiased, so it will look thicker.")
     if any(cloud.offset) and "offset" not in format.keeps:
-        origin = ", ".join(f"{value:.15g}" for value in turned_offset(cloud.offset, inverse(axes)))
-        losses.append(
-            f"{format.name} cannot hold georeferenced coordinates, "
-            f"so the positions are measured from ({origin})."
-        )
+        if np.abs(cloud.offset).max() <= float_reach(cloud):
+            cloud = replace(cloud, positions=cloud.positions + np.array(cloud.offset, np.float32))
+        else:
+            origin = turned_offset(cloud.offset, inverse(axes))
+            losses.append(
+                f"{format.name} cannot hold georeferenced coordinates, so the positions are "
+                f"measured from ({', '.join(f'{value:.15g}' for value in origin)})."
+            )
         cloud = replace(cloud, offset=(0.0, 0.0, 0.0))
     return cloud, losses

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..cloud import Bytes, Cloud, Floats
 from ..cloud.rows import spaced
+from ..cloud.surface import radii
 from ..cloud.threads import in_parallel, slabs
 from .encoding import as_bytes, beyond, log_scales, smallest_three_of
 from .spz_layout import ANTIALIASED, DC_SCALE, HEADER, MAGIC
@@ -25,6 +26,8 @@ LAST_BLOCK = b"\x03\0"
 MAX_STEPS = 2**23 - 1
 USUAL_BITS = 12
 LEVEL = 4
+BACKDROP = 32
+"""What is this many times as far out as the bulk looks the same from all over the bulk."""
 
 
 class Block(NamedTuple):
@@ -38,8 +41,10 @@ class Block(NamedTuple):
 
 def write(path: Path, cloud: Cloud, axes: str) -> list[str]:
     turned, (bits, losses) = Turned(cloud, axes), _fractional_bits(cloud)
+    reach = MAX_STEPS / 2**bits
+    strays: list[int] = []
     encoders: dict[str, Encoder] = {
-        f"positions beyond ±{MAX_STEPS:,}": partial(_positions, bits=bits),
+        "positions": partial(_positions, bits=bits),
         "opacity": lambda slab: as_bytes(255 * slab.opacities),
         "base colour beyond −0.44…1.44": _colors,
         "sizes beyond 0.000045…379": _scales,
@@ -49,12 +54,18 @@ def write(path: Path, cloud: Cloud, axes: str) -> list[str]:
 
     def pack(rows: slice) -> list[Block]:
         slab = turned.slab(rows)
+        strays.append(_draw_in(slab, reach))
         return [_block(*encoder(slab)) for encoder in encoders.values()]
 
     flags = ANTIALIASED * cloud.antialiased
     header = HEADER.pack(MAGIC, 3, len(cloud), cloud.sh_degree, bits, flags, 0)
     blocks = [_block(np.frombuffer(header, np.uint8), 0)]
     arrays = zip(*in_parallel(pack, slabs(len(cloud))), strict=True)
+    if count := sum(strays):
+        losses.append(
+            f"Brought {count:,} far splat{'s' * (count != 1)} to within {reach:,.0f} of the "
+            "origin, shrunk to look the same from there."
+        )
     for what, array in zip(encoders, arrays, strict=True):
         blocks += array
         losses += beyond(sum(block.clamped for block in array), what)
@@ -83,27 +94,37 @@ def _write_gzip(path: Path, blocks: list[Block]) -> None:
 
 
 def _fractional_bits(cloud: Cloud) -> tuple[int, list[str]]:
-    """Enough for steps of a sixteenth of a typical splat, if the farthest one leaves room."""
-    sample = np.abs(spaced(cloud.scales))
-    typical = max(float(np.median(np.median(sample, axis=1))), 2**-20)
-    reach = max(float(cloud.positions.max()), -float(cloud.positions.min()), 1.0)
+    """Enough for steps of a sixteenth of a typical splat, if the scan's reach leaves room."""
+    typical = max(float(np.median(radii(np.abs(spaced(cloud.scales)))[1])), 2**-20)
     wanted = max(ceil(log2(16 / typical)), USUAL_BITS)
-    bits = max(min(wanted, floor(log2(MAX_STEPS / reach))), 0)
+    reach = max(float(cloud.positions.max()), -float(cloud.positions.min()))
+    if reach / MAX_STEPS > typical / 8:
+        # Strays and sky are drawn in, or all the other splats would be coarse for their sake.
+        bulk = float(np.quantile(np.abs(spaced(cloud.positions)).max(axis=1), 0.8))
+        reach = min(reach, BACKDROP * bulk)
+    bits = max(min(wanted, floor(log2(MAX_STEPS / max(reach, 1)))), 0)
     if 2**-bits <= typical / 2:
         return bits, []
     return bits, [
-        f"The scan reaches {reach:,.0f} from its origin, so SPZ rounds positions to steps of "
-        f"{2**-bits:.2g}, and a typical splat measures {typical:.2g}. "
-        "Remove far strays, or move the scan to the origin."
+        f"The scan lies far from its origin, so SPZ rounds positions to steps of {2**-bits:.2g}, "
+        f"and a typical splat measures {typical:.2g}. Move the scan to the origin."
     ]
 
 
+def _draw_in(cloud: Cloud, reach: float) -> int:
+    """Counts the splats beyond `reach`. They come nearer and shrink, and so look the same."""
+    if max(cloud.positions.max(), -cloud.positions.min()) <= reach:
+        return 0
+    factors = reach / np.maximum(np.abs(cloud.positions).max(axis=1, keepdims=True), reach)
+    cloud.positions[:] *= factors
+    cloud.scales[:] *= factors
+    return int(np.count_nonzero(factors < 1))
+
+
 def _positions(cloud: Cloud, bits: int) -> tuple[Bytes, int]:
-    steps = np.rint(cloud.positions * np.float32(2**bits))
-    held = steps.clip(-MAX_STEPS, MAX_STEPS)
-    clamped = 0 if bits else int(np.count_nonzero((held != steps).any(axis=1)))
-    words = held.astype("<i4", order="C").view(np.uint8).reshape(-1, 4)
-    return np.stack([words[:, byte] for byte in range(3)], axis=1), clamped
+    steps = np.rint(cloud.positions * np.float32(2**bits)).clip(-MAX_STEPS, MAX_STEPS)
+    words = steps.astype("<i4", order="C").view(np.uint8).reshape(-1, 4)
+    return np.stack([words[:, byte] for byte in range(3)], axis=1), 0
 
 
 def _colors(cloud: Cloud) -> tuple[Bytes, int]:

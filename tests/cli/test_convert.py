@@ -113,6 +113,7 @@ def test_json_without_blender(request):
         ("a.ply", "OUT"),
         ("a.ply gone.ply b.ply --overwrite", "gone.ply: No such file"),
         ("a.ply a.ply b.ply", "b.ply exists"),
+        ("a.ply a.spz b.ply", "b.ply exists"),
         ("a.ply b.obj", "must end in"),
         ("a.ply gone/b.ply", "no folder gone"),
         ("a.ply b.ply --axes up", "names no axes"),

@@ -12,7 +12,7 @@ from splat_addon.cloud.rows import window
 CAUSES = {
     "no_splats.ply": "no splats",
     "empty.ply": "empty",
-    "cut_off.ply": "4,503 bytes, and it has 3,803",
+    "cut_off.ply": "4,503 bytes are called for, and it has 3,803",
     "cut_header.ply": "never ends",
     "point_cloud.ply": "Blender's own",
     "no_opacity.ply": "opacity",

@@ -181,8 +181,8 @@ def test_splats_beyond_the_count_get_a_notice(save, encoding):
 
 NEWLINES_IN_DATA = ply(x=np.frombuffer(b"\n\0\0?", "<f4")[0])
 FAULTS = {
-    f"calls for {len(ply()):,} bytes, and it has {len(ply()) - 1:,}": ply()[:-1],
-    "cut off: its header calls for": ply().replace(b"vertex 12", b"vertex 4000000000000"),
+    f"{len(ply()):,} bytes are called for, and it has {len(ply()) - 1:,}": ply()[:-1],
+    "cut off: 944,000,": ply().replace(b"vertex 12", b"vertex 4000000000000"),
     "after 12 of 4,000,000,000": ply(encoding="ascii").replace(b"x 12", b"x 4000000000"),
     "do not match its header": ply(encoding="ascii").replace(b"0.", b"0,"),
     "header never ends": ply()[:300],

@@ -9,7 +9,6 @@ from reference import random_cloud
 from scan_files import refusal
 
 from splat_addon import formats
-from splat_addon.cloud.rows import window
 
 CLOUD = random_cloud(50)
 # Half a step of each harmonic adds up to this in a colour.
@@ -107,15 +106,23 @@ def test_positions_get_the_bits_that_the_scan_needs(tmp_path):
 
 def test_losses_are_counted(tmp_path):
     cloud = random_cloud(50)
-    cloud.positions[0], cloud.sh[:2, 0], cloud.sh[:3, 5:], cloud.scales[:4] = 1e8, 9, -2, 1e-7
+    cloud.positions[:, 0] += 5e6
+    cloud.sh[:2, 0], cloud.sh[:3, 5:], cloud.scales[:4] = 9, -2, 1e-7
     cloud.scales[4:, 2] = 0
     coarse, *clamped = formats.write(tmp_path / "a.spz", cloud)
     assert "rounds positions to steps of 1," in coarse
     assert [(loss.split()[1], int(loss.split()[-2])) for loss in clamped] == [
-        ("positions", 1),
         ("base", 2),
         ("sizes", 4),
         ("spherical", 3),
     ]
-    far = window(formats.read(tmp_path / "a.spz"), slice(1))
-    assert (far.positions == 2**23 - 1).all()
+
+
+def test_a_far_stray_costs_the_others_no_precision(tmp_path):
+    cloud = random_cloud(50)
+    cloud.positions[0], cloud.scales[0] = (4e6, -2e6, 1e6), 1e4
+    [loss] = formats.write(tmp_path / "a.spz", cloud)
+    assert loss.startswith("Brought 1 far splat to")
+    read = formats.read(tmp_path / "a.spz")
+    assert abs(read.positions - cloud.positions)[1:].max() < np.median(cloud.scales) / 16
+    np.testing.assert_allclose(read.positions[0] / read.scales[0], (400, -200, 100), 0.04)

@@ -185,3 +185,12 @@ def test_compressed_ply_tells_what_it_clamps(tmp_path):
         "Clamped spherical harmonics beyond ±4 in 2 splats.",
         "Clamped scales above e^20 in 1 splat.",
     )
+
+
+@pytest.mark.parametrize("suffix", ["splat", "compressed.ply", "sog", "spz"])
+def test_an_offset_that_floats_can_hold_is_put_back(tmp_path, suffix):
+    cloud = random_cloud(50, sh_degree=0)
+    cloud = replace(cloud, scales=cloud.scales * 100, offset=(3000, 0, -5000))
+    assert not any("georef" in loss for loss in formats.write(tmp_path / f"a.{suffix}", cloud))
+    middle = formats.read(tmp_path / f"a.{suffix}").positions.mean(axis=0, dtype=float)
+    np.testing.assert_allclose(middle - cloud.offset, cloud.positions.mean(axis=0), atol=0.01)

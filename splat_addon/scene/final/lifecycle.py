@@ -37,6 +37,7 @@ def _begin(scene: Any, is_scripted: bool) -> None:
     request = _rendering[scene.session_uid] = request_for(scene, _rendering, is_scripted)
     if request.is_scripted and request.layer is None:
         _watches[scene.session_uid] = Watch(scene)
+        _follow_stats()
     setup.prepare(scene, request)
     for helper in setup.active_helpers(scene):
         job = setup.jobs[helper.session_uid]
@@ -75,6 +76,7 @@ def _render_helpers(scene: Any, layer: Any) -> None:
 def _end(uid: int) -> None:
     _rendering.pop(uid, None)
     _watches.pop(uid, None)
+    _follow_stats()
     for scene in [scene for scene in bpy.data.scenes if scene.session_uid == uid]:
         setup.settle(scene)
     for helper_uid in studios.keys() - setup.jobs.keys():
@@ -110,6 +112,19 @@ def _on_evaluated(scene: Any, depsgraph: Any) -> None:
     watch = _watches.get(scene.session_uid)
     if watch and depsgraph and depsgraph.mode == "RENDER":
         watch.engine_begins(depsgraph.view_layer)
+
+
+def _follow_stats() -> None:
+    """Only during a script's render, when the window is not drawn.
+
+    Cycles reports with its scene locked, and any handler then waits for the GIL. The image editor
+    holds the GIL while it waits for that lock, so F12 would hang for good.
+    """
+    handlers: Any = bpy.app.handlers.render_stats
+    if _on_render_stats in handlers:
+        handlers.remove(_on_render_stats)
+    if _watches:
+        handlers.append(_on_render_stats)
 
 
 def _on_render_stats(text: str, *_: object) -> None:
@@ -174,7 +189,6 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.frame_change_post, _on_evaluated)
-    add_handler(undo, handlers.render_stats, _on_render_stats)
     add_handler(undo, handlers.render_post, _on_render_post)
     add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_pre, _on_update)

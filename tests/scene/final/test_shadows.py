@@ -9,6 +9,7 @@ from rooms import room
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
 from splat_addon.scene.editing import select_only
+from splat_addon.scene.final import lifecycle
 
 CAMERA = Camera.look_at((0, -2, 2), (0, 0, 0), (0, 0, 1), 30, stills.SIZE)
 
@@ -85,3 +86,15 @@ def test_an_instance_of_an_instance_catches_shadows(scene):
     picture = stills.shoot()
     assert [picture[pixel((0.4, y, 0))][0] < 0.1 for y in (0, 0.8)] == [True, False]
     assert {*bpy.data.objects, *bpy.data.collections} == blocks
+
+
+def test_no_handler_hears_the_progress_of_a_render_from_the_window(scene):
+    """With one, Cycles and the image editor wait for each other. F12 adds none either."""
+    furnish(scene, "BLENDER_WORKBENCH")
+    assert not bpy.app.handlers.render_stats
+    bpy.ops.render.render()
+    assert not bpy.app.handlers.render_stats
+    lifecycle._begin(scene, is_scripted=False)
+    during = list(bpy.app.handlers.render_stats)
+    lifecycle._end(scene.session_uid)
+    assert not during

@@ -41,28 +41,29 @@ def chain_code(
     Those that are `broken` do not run, but keep their rows and their places.
     """
     parts = ["#pragma read vec4 view_values"] if of_view else []
-    calls, space = [], "OBJECT"
+    functions = (*own, *of_view)
+    # The splat stays in its own space for as long as a function needs it there.
+    leaves = max([at for at, each in enumerate(functions, 1) if each.space == "OBJECT"], default=0)
+    calls: list[list[str]] = [[] for _ in functions]
     loads = [*_loads(own, "records_load(at.record.values + {}u)")]
     loads += _loads(of_view, "view_values_load({}u)")
-    for place, (function, rows) in enumerate(zip((*own, *of_view), loads, strict=True)):
+    for place, (function, rows) in enumerate(zip(functions, loads, strict=True)):
         if function in broken:
             continue
         prefix = f"f{place}_"
         parts.extend(_definitions(function, place, prefix))
-        if function.space != space:
-            calls.append(f"splat = change_space(splat, SPACE_{space}, SPACE_{function.space}, at);")
-        space = function.space
-        calls.extend(_assignment(uniform, prefix, rows) for uniform in function.uniforms)
-        calls.append(_call(function, prefix))
+        calls[place] = [_assignment(uniform, prefix, rows) for uniform in function.uniforms]
+        calls[place] += _call(function, prefix, "SPACE_OBJECT" if place < leaves else "space")
+    calls.insert(leaves, ["splat = change_space(splat, SPACE_OBJECT, space, at);"])
     return "\n".join(
         [
             *parts,
             "#line 1",
             "Splat run_functions(Splat given, Whereabouts at, int space) {",
             "Splat splat = given;",
-            *calls,
-            f"if (space == SPACE_{space}) {{ return splat; }}",
-            f"return change_space(splat, SPACE_{space}, space, at);",
+            "Splat there = given;",
+            *(line for call in calls for line in call),
+            "return splat;",
             "}",
         ]
     )
@@ -148,10 +149,17 @@ def _assignment(uniform: Uniform, prefix: str, rows: Iterator[str]) -> str:
     return f"{name} = {uniform.kind}({row}{_PARTS[uniform.kind]});"
 
 
-def _call(function: Function, prefix: str) -> str:
-    by_covariance = function.form == "Gaussian"
-    arguments = f"context_in(SPACE_{function.space}, splat.position, at)"
+def _call(function: Function, prefix: str, home: str) -> list[str]:
+    """For a splat that is kept in the space `home`."""
+    by_covariance, space = function.form == "Gaussian", f"SPACE_{function.space}"
+    arguments = f"context_in({space}, there.position, at)"
     if not isinstance(function, Generator):
-        arguments = f"{'as_gaussian(splat)' if by_covariance else 'splat'}, {arguments}"
-    call = f"{prefix}{function.ENTRY}({arguments})"
-    return f"splat = as_splat({call});" if by_covariance else f"splat = {call};"
+        arguments = f"{'as_gaussian(there)' if by_covariance else 'there'}, {arguments}"
+    result = f"{prefix}{function.ENTRY}({arguments})"
+    if by_covariance:
+        result = f"as_splat({result})"
+    if space == home or isinstance(function, Generator):
+        result = f"change_space({result}, {space}, {home}, at)"
+    else:
+        result = f"changed_alike(splat, {home}, there, {result}, {space}, at)"
+    return [f"there = change_space(splat, {home}, {space}, at);", f"splat = {result};"]

@@ -34,10 +34,12 @@ Affine head_from(int space, Whereabouts at)
   return Affine(mat3(1.0), space == SPACE_WORLD ? -at.head.position : vec3(0.0));
 }
 
+// Of an instance that is scaled flat, this is 0.
 Affine inverted(Affine map)
 {
   mat3 faces = cofactors(map.linear);
-  mat3 linear = transpose(faces) * (1.0 / dot(map.linear[0], faces[0]));
+  float volume = dot(map.linear[0], faces[0]);
+  mat3 linear = transpose(faces) * (volume == 0.0 ? 0.0 : 1.0 / volume);
   return Affine(linear, -(linear * map.origin));
 }
 
@@ -49,11 +51,25 @@ Splat mapped(Affine map, Splat splat)
 
 Splat change_space(Splat splat, int before, int after, Whereabouts at)
 {
+  if (before == after) {
+    return splat;
+  }
   Splat moved = mapped(head_from(before, at), splat);
   if (after == SPACE_HEAD) {
     return moved;
   }
   return mapped(inverted(head_from(after, at)), moved);
+}
+
+// Gives a splat of the space `home` the change from `before` to `after` in another space. Taking
+// `after` itself back would round what has not changed, by millimetres at 100 km from the origin.
+Splat changed_alike(Splat splat, int home, Splat before, Splat after, int space, Whereabouts at)
+{
+  mat3 back = inverted(head_from(home, at)).linear * head_from(space, at).linear;
+  return Splat(splat.position + back * (after.position - before.position),
+               splat.axes + back * (after.axes - before.axes),
+               after.color,
+               after.opacity);
 }
 
 mat4 as_matrix(mat3 linear, vec3 origin)

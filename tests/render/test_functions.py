@@ -84,6 +84,31 @@ def test_a_modifier_runs_in_its_space(any_device, camera, space):
     assert psnr(picture, render([(cloud, whole)], camera)) > 52
 
 
+FAR_OUT = np.eye(4) + np.outer((1e5 + 0.3, -1e5, 7e4, 0), (0, 0, 0, 1))
+
+
+@pytest.mark.parametrize("matrix", [FAR_OUT, np.diag([1.0, 1, 0, 1])], ids=["far out", "flat"])
+@pytest.mark.parametrize("spaces", [["WORLD"], ["WORLD", "OBJECT"]], ids=str)
+def test_what_a_modifier_leaves_alone_stays_exact(any_device, camera, matrix, spaces):
+    data, camera = (
+        SplatData(any_device, CLOUD),
+        replace(camera, eye=tuple(camera.eye + matrix[:3, 3])),
+    )
+    look = Look(modifiers=tuple(Modifier(MAPPING, space)() for space in spaces))
+    plain = shown(any_device, [(data, Instance(matrix))], camera)[0]
+    assert psnr(shown(any_device, [(data, Instance(matrix, look))], camera)[0], plain) > 70
+    assert np.array_equal(bake(any_device, CLOUD, matrix, look).positions, CLOUD.positions)
+
+
+def test_a_chain_goes_back_and_forth_between_spaces(any_device, camera):
+    cloud, change = random_cloud(300, sh_degree=0), np.diag([1.2, 0.7, 1, 1])
+    change[:3, 3] = 0.2, -0.1, 0.3
+    uses = (Modifier(MAPPING, space)(map=change) for space in ("WORLD", "OBJECT", "WORLD"))
+    pair = SplatData(any_device, cloud), Instance(SHEARED, Look(modifiers=tuple(uses)))
+    whole = change @ SHEARED @ change @ np.linalg.inv(SHEARED) @ change @ SHEARED
+    assert psnr(shown(any_device, [pair], camera)[0], render([(cloud, whole)], camera)) > 52
+
+
 def test_a_modifier_can_work_on_the_covariance(any_device, camera):
     soften = Modifier("""Gaussian modify(Gaussian splat, Context context) {
       splat.covariance += mat3(0.002); return splat; }""")

@@ -16,7 +16,7 @@ from ..cloud import Cloud
 from ..cloud.rows import take
 from ..errors import SplatError
 from ..formats.extent import Extent
-from ..formats.unpacking import gzip_chunks
+from ..formats.spz.unpacking import gzip_chunks
 from .programs import run_program
 from .report import Figures, against
 

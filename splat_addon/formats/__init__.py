@@ -11,7 +11,7 @@ from ..cloud import Cloud
 from ..cloud.axes import ply_from
 from ..cloud.progress import part
 from ..errors import SplatError, SplatFileError
-from . import compressed_ply, gltf, ksplat, ply, sog_format, splat, spz, usd
+from . import gltf, ksplat, ply, sog, splat, spz, usd
 from .drafts import check_target, drafting
 from .fitting import fitted
 from .format import Contents, Format, ReadOptions
@@ -32,9 +32,9 @@ __all__ = [
 
 FORMATS: tuple[Format, ...] = (
     ply.FORMAT,
-    compressed_ply.FORMAT,
+    ply.COMPRESSED,
     usd.FORMAT,
-    sog_format.FORMAT,
+    sog.FORMAT,
     spz.FORMAT,
     gltf.FORMAT,
     ksplat.FORMAT,

@@ -6,7 +6,7 @@ from math import gcd
 from pathlib import Path
 
 from ..errors import SplatFileError
-from .sog_format import INDEXES
+from .sog import INDEXES
 
 NUMBERED = re.compile(r"(.*\D|)(\d{1,9})(\D*)", re.ASCII | re.DOTALL)
 FEWEST_PADDED, FEWEST_UNPADDED = 3, 10

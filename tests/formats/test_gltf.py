@@ -8,7 +8,7 @@ from scan_files import C0, refusal
 
 from splat_addon import formats
 from splat_addon.cloud.rows import take, window
-from splat_addon.formats.gltf_file import GltfFile
+from splat_addon.formats.gltf.container import GltfFile
 
 CLOUD = random_cloud(20)
 

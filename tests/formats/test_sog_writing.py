@@ -12,8 +12,8 @@ from scan_files import assert_same_splats
 from splat_addon import formats
 from splat_addon.cloud.rows import take
 from splat_addon.cloud.threads import SLAB_ROWS
-from splat_addon.formats.codebook import fit_codebook
-from splat_addon.formats.palette import cluster
+from splat_addon.formats.sog.codebook import fit_codebook
+from splat_addon.formats.sog.palette import cluster
 
 
 def round_trip(path, cloud):
@@ -73,7 +73,7 @@ def test_a_stray_costs_the_codebook_no_precision(seed, spread, stray):
 
 @pytest.mark.parametrize("blas", [True, False])
 def test_palette_finds_clusters_and_heeds_weights(monkeypatch, blas):
-    monkeypatch.setattr("splat_addon.formats.palette.HAS_BLAS", blas)
+    monkeypatch.setattr("splat_addon.formats.sog.palette.HAS_BLAS", blas)
     rng = np.random.default_rng(0)
     middles = rng.normal(size=(400, 9))
     points = (middles.repeat(10, axis=0) + 0.01 * rng.normal(size=(4000, 9))).astype("f4")

@@ -15,7 +15,7 @@ from splat_addon.cloud.rows import take
 from splat_addon.cloud.threads import SLAB_ROWS
 from splat_addon.cloud.transform import transformed
 from splat_addon.errors import SplatFileError
-from splat_addon.formats.ply_file import PlyFile
+from splat_addon.formats.ply.container import PlyFile
 
 NAMES = ["out.ply", "out.compressed.ply", "out.sog"]
 CLOUD = random_cloud(12)

@@ -2,9 +2,7 @@
 
 import json
 from collections.abc import Callable
-from io import BytesIO
 from itertools import batched
-from math import isqrt
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, ZipInfo
@@ -12,17 +10,18 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Bytes, Cloud, Floats, Indices
-from ..cloud.curve import morton_codes
-from ..cloud.progress import part, shares
-from ..cloud.rows import sample, window
-from ..cloud.threads import in_parallel, slabs, sparing_memory
+from ...cloud import Bytes, Cloud, Floats, Indices
+from ...cloud.curve import morton_codes
+from ...cloud.progress import part, shares
+from ...cloud.rows import sample, window
+from ...cloud.threads import in_parallel, slabs, sparing_memory
+from ..encoding import is_flat, log_scales, quantized
+from ..limits import MAX_SOG_SPLATS, check_count
 from .codebook import fit_codebook
-from .encoding import is_flat, log_scales, quantized
+from .harmonics import encode_harmonics
+from .images import squared_off, webp
 from .importance import Importance
-from .limits import MAX_SOG_SPLATS, check_count
-from .sog_harmonics import encode_harmonics
-from .sog_rotations import RotationCoder
+from .rotations import RotationCoder
 
 # The logarithm of a disc's thickness, below that of the smallest radius in the scan.
 DISC_LOG_THICKNESS = -7
@@ -43,13 +42,13 @@ def _write(path: Path, cloud: Cloud) -> list[str]:
         with part(early, late):
             facts, images["shN_centroids"], labels = encode_harmonics(cloud, order, weights)
         meta["shN"] = {**facts, "files": ["shN_centroids.webp", "shN_labels.webp"]}
-        images["shN_labels"] = _square(labels)
+        images["shN_labels"] = squared_off(labels)
     del order, weights
 
     def encode(name: str) -> bytes:
         # Only the high bytes repay a longer search, and in a dense scan they take little room.
         thorough = name == "means_u" and len(cloud) < 1_000_000
-        return _webp(images.pop(name), effort=30 if thorough else 0)
+        return webp(images.pop(name), effort=30 if thorough else 0)
 
     # A few at a time, since an encoder takes nearly as much memory as a scan without harmonics.
     batches = list(batched(images, 1 + cloud.sh_degree, strict=False))
@@ -112,7 +111,7 @@ def _images(cloud: Cloud, meta: dict[str, Any]) -> tuple[dict[str, Bytes], Indic
         order = in_parallel(lambda job: job(), jobs)[0]
     names = sorted(pixels)
     with part(0.9, 1):
-        images = in_parallel(lambda name: _square(pixels.pop(name).take(order, axis=0)), names)
+        images = in_parallel(lambda name: squared_off(pixels.pop(name).take(order, axis=0)), names)
     return dict(zip(names, images, strict=True)), order, weights
 
 
@@ -127,24 +126,6 @@ def _log_scales(cloud: Cloud) -> Floats:
 
 def _squeezed(coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.copysign(np.log1p(np.abs(coordinates)), coordinates)
-
-
-def _square(pixels: Bytes) -> Bytes:
-    """(n, channels) as an image whose sides are multiples of 4."""
-    width = 4 * (isqrt(len(pixels) - 1) // 4 + 1)
-    padded = np.pad(pixels, ((0, -len(pixels) % (4 * width)), (0, 0)), "edge")
-    return padded.reshape(-1, width, pixels.shape[1])
-
-
-def _webp(pixels: Bytes, effort: int) -> bytes:
-    # Not at the top, so that Blender starts without loading Pillow's libraries.
-    from PIL import Image, WebPImagePlugin  # noqa: F401
-
-    stream = BytesIO()
-    # Higher methods take several times as long, and save about one per cent.
-    image = Image.fromarray(pixels)
-    image.save(stream, "WEBP", lossless=True, exact=True, method=1, quality=effort)
-    return stream.getvalue()
 
 
 def _shortest(codebook: Floats) -> list[float]:

@@ -11,11 +11,11 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud.threads import in_parallel, slabs
-from ..errors import SplatFileError
-from .extent import Extent, cut_off
-from .ply_text import TextRows
-from .probe import Probe
+from ...cloud.threads import in_parallel, slabs
+from ...errors import SplatFileError
+from ..extent import Extent, cut_off
+from ..probe import Probe
+from .text import TextRows
 
 type Rows = NDArray[np.void]
 type Table = Callable[[slice], Rows]

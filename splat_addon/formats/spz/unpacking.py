@@ -9,11 +9,11 @@ from types import ModuleType
 
 import numpy as np
 
-from ..cloud import Bytes
-from ..cloud.progress import advance
-from ..errors import SplatFileError
-from .extent import BLOCK_BYTES, Extent, cut_off
-from .limits import check_unpacked
+from ...cloud import Bytes
+from ...cloud.progress import advance
+from ...errors import SplatFileError
+from ..extent import BLOCK_BYTES, Extent, cut_off
+from ..limits import check_unpacked
 
 GZIP = b"\x1f\x8b"
 MAX_TAIL_BYTES = 16 << 20

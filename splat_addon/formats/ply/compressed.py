@@ -6,19 +6,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import SH_C0, Cloud, Floats, Indices
-from ..cloud.axes import PLY
-from ..cloud.curve import curve_order
-from ..cloud.progress import part
-from ..cloud.surface import constant_sh
-from ..cloud.threads import in_parallel, slabs
-from ..errors import SplatFileError
-from .decoding import decode, interleave, smallest_three
-from .encoding import beyond, log_scales, quantized, smallest_three_of
-from .format import Contents, Format, ReadOptions
-from .ply import marked_antialiased, marked_flat, marks_of, planes, rest_names, sh_columns
-from .ply_file import Element, PlyFile, Rows, is_ply, write_ply
-from .turning import turning_first
+from ...cloud import SH_C0, Cloud, Floats, Indices
+from ...cloud.axes import PLY
+from ...cloud.curve import curve_order
+from ...cloud.progress import part
+from ...cloud.surface import constant_sh
+from ...cloud.threads import in_parallel, slabs
+from ...errors import SplatFileError
+from ..decoding import decode, interleave, smallest_three
+from ..encoding import beyond, log_scales, quantized, smallest_three_of
+from ..format import ReadOptions
+from .columns import marked_antialiased, marked_flat, marks_of, planes, rest_names, sh_columns
+from .container import Element, PlyFile, Rows, write_ply
 
 CHUNK_SPLATS = 256
 WORDS = ["packed_position", "packed_rotation", "packed_scale", "packed_color"]
@@ -165,15 +164,3 @@ def _word(fractions: Floats, *widths: int) -> NDArray[np.uint32]:
     for field, width in zip(fractions, widths, strict=True):
         word = word << width | quantized(field, width)
     return word
-
-
-FORMAT = Format(
-    key="COMPRESSED_PLY",
-    name="Compressed PLY",
-    suffixes=(".compressed.ply",),
-    matches=lambda probe: is_ply(probe) and PlyFile(probe.path).compressed,
-    read=read,
-    describe=lambda _: Contents("compressed PLY"),
-    write=turning_first(write),
-    keeps=frozenset({"antialiased"}),
-)

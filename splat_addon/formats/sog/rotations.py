@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..cloud import Bytes, Cloud, Floats
-from ..cloud.rows import sample
+from ...cloud import Bytes, Cloud, Floats
+from ...cloud.rows import sample
 from .importance import Importance
 
 # A half turn about one of its own axes leaves an ellipsoid as it is. For each place of the largest

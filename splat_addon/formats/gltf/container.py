@@ -12,9 +12,9 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import SplatFileError
-from .extent import Extent
-from .folder import Member, whole_number
+from ...errors import SplatFileError
+from ..extent import Extent
+from ..folder import Member, whole_number
 
 MAGIC = b"glTF"
 COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}

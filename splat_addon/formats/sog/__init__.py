@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from ..cloud import Cloud
-from ..cloud.axes import PLY
-from ..errors import SplatFileError
-from . import sog_writer
-from .folder import Archive, Member
-from .format import Contents, Format, ReadOptions
-from .probe import Probe
-from .sog import Sog
-from .streamed_sog import StreamedSog
-from .turning import turning_first
+from ...cloud import Cloud
+from ...cloud.axes import PLY
+from ...errors import SplatFileError
+from ..folder import Archive, Member
+from ..format import Contents, Format, ReadOptions
+from ..probe import Probe
+from ..turning import turning_first
+from . import writing
+from .reading import Sog
+from .streamed import StreamedSog
 
 INDEXES = ("lod-meta.json", "meta.json")
 
@@ -89,7 +89,7 @@ FORMAT = Format(
     read=read,
     describe=describe,
     read_environment=read_environment,
-    write=turning_first(sog_writer.write),
+    write=turning_first(writing.write),
     write_suffixes=(".sog",),
     keeps=frozenset({"antialiased"}),
 )

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Array, Floats, Indices
-from ..cloud.progress import part, shares
-from ..cloud.rows import spaced
-from ..cloud.threads import in_parallel, slabs
+from ...cloud import Array, Floats, Indices
+from ...cloud.progress import part, shares
+from ...cloud.rows import spaced
+from ...cloud.threads import in_parallel, slabs
 
 GROUP_ENTRIES = 192
 # The share of its final size that the palette has in each round.

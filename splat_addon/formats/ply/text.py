@@ -8,8 +8,8 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud.progress import advance
-from ..errors import SplatFileError
+from ...cloud.progress import advance
+from ...errors import SplatFileError
 
 ROWS_PER_MARK = 1024
 

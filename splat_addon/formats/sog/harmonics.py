@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ..cloud import Bytes, Cloud, Floats, Indices
-from ..cloud.progress import part
-from ..cloud.threads import in_parallel, slabs
+from ...cloud import Bytes, Cloud, Floats, Indices
+from ...cloud.progress import part
+from ...cloud.threads import in_parallel, slabs
 from .codebook import fit_codebook
 from .palette import Palette, cluster
-from .sog import PALETTE_ROW_ENTRIES
+from .reading import PALETTE_ROW_ENTRIES
 
 MAX_ENTRIES = 1 << 16
 # The step of the palette's numbers, over the error that clustering has made anyway.

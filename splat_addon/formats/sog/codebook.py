@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Bytes, Floats, Indices
-from ..cloud.progress import advance
-from ..cloud.rows import spaced
-from ..cloud.threads import slabs
+from ...cloud import Bytes, Floats, Indices
+from ...cloud.progress import advance
+from ...cloud.rows import spaced
+from ...cloud.threads import slabs
 
 type Doubles = NDArray[np.float64]
 

@@ -1,21 +1,17 @@
-"""Niantic's SPZ, versions 1 to 4: six quantised arrays, packed with gzip or Zstandard."""
+"""Decodes an SPZ, which may be a file or a part of a glTF."""
 
 import struct
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 
-from ..cloud import Bytes, Cloud, Floats
-from ..errors import SplatFileError
-from .decoding import decode, interleave, smallest_three
-from .extent import BLOCK_BYTES, Extent
-from .format import Contents, Format, ReadOptions
-from .limits import check_count
-from .probe import Probe
-from .spz_layout import ANTIALIASED, AXES, DC_SCALE, EXTENDED, HEADER, MAGIC
-from .spz_writing import write
+from ...cloud import Bytes, Cloud, Floats
+from ...errors import SplatFileError
+from ..decoding import interleave, smallest_three
+from ..extent import BLOCK_BYTES, Extent
+from ..limits import check_count
+from .layout import ANTIALIASED, AXES, DC_SCALE, EXTENDED, HEADER, MAGIC
 from .unpacking import GZIP, Unpacked, gzip_chunks, gzip_head, zstandard_chunks
 
 AXES_EXTENSION = 0xADBE0003
@@ -143,26 +139,3 @@ class Spz:
 
 def _bytes(packed: Extent, start: int, stop: int) -> bytes:
     return packed.read(start, stop - start).tobytes()
-
-
-def _matches(probe: Probe) -> bool:
-    return MAGIC in (probe.head[:4], gzip_head(probe.head, 4))
-
-
-def _read(path: Path, options: ReadOptions) -> Cloud:
-    spz = Spz(Extent.of(path))
-    axes = options.axes or spz.axes()
-    return decode([(spz.decode, range(spz.count))], spz.sh_degree, spz.antialiased, axes)
-
-
-FORMAT = Format(
-    key="SPZ",
-    name="SPZ",
-    suffixes=(".spz",),
-    matches=_matches,
-    read=_read,
-    describe=lambda path: Contents(f"SPZ {Spz(Extent.of(path)).version}"),
-    write=write,
-    axes=AXES,
-    keeps=frozenset({"antialiased"}),
-)

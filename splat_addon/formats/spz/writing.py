@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cloud import Bytes, Cloud, Floats
-from ..cloud.rows import spaced
-from ..cloud.surface import radii
-from ..cloud.threads import in_parallel, slabs
-from .encoding import as_bytes, beyond, log_scales, smallest_three_of
-from .spz_layout import ANTIALIASED, DC_SCALE, HEADER, MAGIC
-from .turning import Turned
+from ...cloud import Bytes, Cloud, Floats
+from ...cloud.rows import spaced
+from ...cloud.surface import radii
+from ...cloud.threads import in_parallel, slabs
+from ..encoding import as_bytes, beyond, log_scales, smallest_three_of
+from ..turning import Turned
+from .layout import ANTIALIASED, DC_SCALE, HEADER, MAGIC
 from .unpacking import zlib_ng
 
 type Encoder = Callable[[Cloud], tuple[Bytes, int]]

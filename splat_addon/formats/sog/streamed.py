@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ..cloud import Cloud
-from ..errors import SplatFileError
-from .folder import Member, whole_number
-from .sog import Sog, read_runs
+from ...cloud import Cloud
+from ...errors import SplatFileError
+from ..folder import Member, whole_number
+from .reading import Sog, read_runs
 
 
 class StreamedSog:

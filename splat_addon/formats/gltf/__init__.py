@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Cloud, Matrix
-from ..cloud.matrices import affine
-from ..cloud.progress import advance
-from ..cloud.quaternions import to_matrix
-from ..errors import SplatFileError
-from .folder import whole_number
-from .format import Format, ReadOptions
-from .glb_writing import write
-from .gltf_file import MAGIC, GltfFile
-from .gltf_primitive import Primitive, holds_splats
-from .limits import check_count
-from .placing import check_placements, left_out, merged
-from .probe import Probe
+from ...cloud import Cloud, Matrix
+from ...cloud.matrices import affine
+from ...cloud.progress import advance
+from ...cloud.quaternions import to_matrix
+from ...errors import SplatFileError
+from ..folder import whole_number
+from ..format import Format, ReadOptions
+from ..limits import check_count
+from ..placing import check_placements, left_out, merged
+from ..probe import Probe
+from .container import MAGIC, GltfFile
+from .primitive import Primitive, holds_splats
+from .writing import write
 
 AXES = "LUF"
 POSE = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Bytes, Cloud
-from ..cloud.surface import colors
-from ..cloud.threads import in_parallel, slabs
-from ..errors import SplatFileError
-from .decoding import normalized
-from .encoding import as_bytes
-from .gltf_file import COMPONENTS, MAGIC, WIDTHS
-from .gltf_primitive import EXTENSION, sh_names
-from .turning import Turned
+from ...cloud import Bytes, Cloud
+from ...cloud.surface import colors
+from ...cloud.threads import in_parallel, slabs
+from ...errors import SplatFileError
+from ..decoding import normalized
+from ..encoding import as_bytes
+from ..turning import Turned
+from .container import COMPONENTS, MAGIC, WIDTHS
+from .primitive import EXTENSION, sh_names
 
 type Column = Callable[[Cloud], NDArray[Any]]
 """An attribute's (n, width) values."""

@@ -1,20 +1,19 @@
 """SOG, versions 1 to 3: a meta.json and lossless images that hold one splat a pixel."""
 
-import struct
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cloud import Bytes, Cloud, Floats, Indices
-from ..cloud.progress import part
-from ..cloud.threads import in_parallel
-from ..errors import SplatFileError
-from .decoding import decode, interleave, sh_degree_of, sigmoid, smallest_three
-from .folder import Member, whole_number
-from .limits import MAX_SOG_SPLATS, check_count
+from ...cloud import Bytes, Cloud, Floats, Indices
+from ...cloud.progress import part
+from ...cloud.threads import in_parallel
+from ...errors import SplatFileError
+from ..decoding import decode, interleave, sh_degree_of, sigmoid, smallest_three
+from ..folder import Member, whole_number
+from ..limits import check_count
+from .images import read_image
 
 PALETTE_ROW_ENTRIES = 64
 SPARE_PIXELS = 1 << 22
@@ -73,9 +72,9 @@ class Sog:
         member = self.images[role]
         if role == "palette":
             # An entry for each splat, or as many as 24-bit labels are used for, of degree 4.
-            self._load_palette(_pixels(member, 24 * (self.count + (1 << 18))))
+            self._load_palette(read_image(member, 24 * (self.count + (1 << 18))))
             return
-        self.pixels[role] = _pixels(member, 4 * self.count + SPARE_PIXELS).reshape(-1, 4)
+        self.pixels[role] = read_image(member, 4 * self.count + SPARE_PIXELS).reshape(-1, 4)
         if (held := len(self.pixels[role])) < self.count:
             raise SplatFileError(
                 f"{self.name} counts {self.count:,} splats, but {member.name} has {held:,} pixels."
@@ -153,33 +152,6 @@ def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
             any(sog.model == "antialiased" for sog in sogs),
             axes,
         )
-
-
-def _pixels(member: Member, most: int) -> Bytes:
-    """(height, width, RGBA), top row first."""
-    # Not at the top, so that Blender starts without loading Pillow's libraries.
-    from PIL.Image import DecompressionBombError
-    from PIL.PngImagePlugin import PngImageFile
-    from PIL.WebPImagePlugin import WebPImageFile
-
-    content = member.read(limit=8 * most)
-    # Image.open would warn of the images of a scan of 90 million splats.
-    opener = PngImageFile if content.startswith(b"\x89PNG") else WebPImageFile
-    try:
-        with opener(BytesIO(content)) as image:
-            if (held := image.width * image.height) > most:
-                raise SplatFileError(
-                    f"Its image {member.name} has {held:,} pixels, far more than its splats need."
-                )
-            return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
-    except DecompressionBombError as error:
-        raise SplatFileError(
-            f"Its image {member.name} has more pixels than the limit, {MAX_SOG_SPLATS:,}."
-        ) from error
-    except (OSError, EOFError, SyntaxError, ValueError, struct.error) as error:
-        raise SplatFileError(
-            f"Its image {member.name} is damaged or cut off. Copy or download the scan again."
-        ) from error
 
 
 def _lerp(entry: Any, channels: int, fractions: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..cloud import Cloud, Floats
-from ..cloud.rows import sample
-from ..cloud.surface import radii
+from ...cloud import Cloud, Floats
+from ...cloud.rows import sample
+from ...cloud.surface import radii
 
 
 class Importance:

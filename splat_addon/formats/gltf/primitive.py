@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..cloud import Cloud
-from ..cloud.progress import advance
-from ..cloud.surface import colors, constant_sh
-from ..cloud.threads import slabs
-from ..errors import SplatFileError
-from .decoding import MAX_SH_DEGREE, interleave, normalized
-from .gltf_file import Accessor, GltfFile, refuse_compression
-from .limits import check_count
-from .placing import Piece
-from .spz import Spz
+from ...cloud import Cloud
+from ...cloud.progress import advance
+from ...cloud.surface import colors, constant_sh
+from ...cloud.threads import slabs
+from ...errors import SplatFileError
+from ..decoding import MAX_SH_DEGREE, interleave, normalized
+from ..limits import check_count
+from ..placing import Piece
+from ..spz.reading import Spz
+from .container import Accessor, GltfFile, refuse_compression
 
 EXTENSION = "KHR_gaussian_splatting"
 SPZ_EXTENSION = f"{EXTENSION}_compression_spz_2"

@@ -11,8 +11,9 @@ from bpy.props import EnumProperty
 from mathutils import Vector
 
 from ..errors import SplatError
+from ..scene.cameras import camera_of
 from ..scene.editing import selected_scans
-from ..scene.hooks import add_classes, add_key, add_menu_item
+from ..scene.hooks import add_classes, add_key, add_menu_item, viewport_of
 from ..scene.tools.aiming import focus_on, frame, orbit_round
 from ..scene.tools.picking import pick_at
 from .clicks import Clicks
@@ -33,6 +34,8 @@ BLENDERS = {"view3d.cursor3d": "CURSOR", "view3d.view_center_pick": "PIVOT"}
 
 
 class SPLAT_OT_place(Clicks, bpy.types.Operator):
+    """Click on a scan, to put the 3D cursor, the orbit pivot or the focus on its surface"""
+
     bl_idname = "splat.place"
     bl_label = "Place on Scan"
     bl_options = {"REGISTER", "UNDO"}
@@ -89,7 +92,7 @@ class SPLAT_OT_view_selected(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        in_view = context.area and context.area.type == "VIEW_3D" and context.mode == "OBJECT"
+        in_view = viewport_of(context) and context.mode == "OBJECT"
         return bool(in_view and selected_scans(context) and not _flies_camera(context))
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
@@ -103,11 +106,11 @@ class SPLAT_OT_view_selected(bpy.types.Operator):
 
 
 def _place(context: Any, target: str, point: Vector) -> None:
-    space = context.space_data if getattr(context.area, "type", None) == "VIEW_3D" else None
+    space = viewport_of(context)
     if target == "CURSOR":
         context.scene.cursor.location = point
     elif target == "FOCUS":
-        focus_on(space.camera if space and space.use_local_camera else context.scene.camera, point)
+        focus_on(camera_of(space, context.scene), point)
     elif space:
         orbit_round(context.region_data or space.region_3d, point)
     else:

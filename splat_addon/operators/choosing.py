@@ -9,7 +9,8 @@ from .. import formats
 from ..cloud.axes import CHOICES
 from ..errors import SplatError
 from ..formats.numbered import look_like_frames
-from ..scene.files.sources import Source, absolute
+from ..scene.files.paths import absolute
+from ..scene.files.sources import Source
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..cloud import Floats
 from ..errors import SplatError
-from ..scene.hooks import add_classes
+from ..scene.hooks import add_classes, viewport_of
 from ..scene.tools.picking import pick_at
 from .markers import Markers, draw_dots, draw_lines, moves_view
 from .reporting import fail
@@ -83,7 +83,7 @@ class Clicks:
     def invoke(self, context: Any, _event: Any) -> "set[OperatorReturnItems]":
         if len(self.points):
             return self.finish(context)
-        if context.area is None or context.area.type != "VIEW_3D":
+        if not viewport_of(context):
             return fail(self, "Points can be clicked only in a 3D viewport.")
         self._markers = Markers(context, partial(_draw_points, self.stride), "CROSSHAIR")
         self._show()

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty
 
 from ..scene.editing import select_only
-from ..scene.hooks import add_classes
+from ..scene.hooks import add_classes, viewport_of
 from ..scene.looks import crops
 from ..scene.settings.crops import KEEP_ITEMS, SOFTNESS
 from ..scene.visibility import may_show_splats
@@ -56,8 +56,7 @@ class SPLAT_OT_add_crop(_Cropping, bpy.types.Operator):
     def _add(self, context: Any) -> None:
         sphere, inside = self.shape == "SPHERE", self.keep == "INSIDE"
         shape = crops.add_crop(_scans(context), None, sphere, inside, self.softness)
-        space = context.space_data
-        if isinstance(space, bpy.types.SpaceView3D) and space.local_view:
+        if (space := viewport_of(context)) and space.local_view:
             context.view_layer.update()
             shape.local_view_set(space, True)
         select_only(context, [shape])

@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from .. import formats
 from ..errors import SplatError
 from ..scene.files import exporting
-from ..scene.files.sources import absolute
+from ..scene.files.paths import absolute
 from ..scene.hooks import add_classes, add_menu_item
 from .background import BackgroundOperator
 from .choosing import MENU_TEXT, PATH, UNSAVED, axes_items

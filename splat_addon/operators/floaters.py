@@ -13,7 +13,7 @@ from ..cloud.floaters import LARGEST, floaters
 from ..cloud.matrices import moved
 from ..cloud.progress import in_turn
 from ..scene import attributes, storage
-from ..scene.editing import check_rewritable
+from ..scene.editing import check_rewritable, one_per_data
 from ..scene.hooks import add_classes
 from ..scene.looks.highlights import PREVIEW_COLOR, preview
 from ..scene.tools.selection import delete
@@ -137,8 +137,7 @@ def _preview(context: Any, found: list[Mask]) -> Markers:
 
 
 def _scans(context: Any) -> list[Any]:
-    """One for each set of data."""
-    return list({scan.data: scan for scan in chosen_scans(context)}.values())
+    return one_per_data(chosen_scans(context))
 
 
 def _tally(found: list[Mask]) -> str:

@@ -12,7 +12,7 @@ from bpy_extras.io_utils import poll_file_object_drop
 from .. import formats
 from ..errors import SplatError
 from ..scene.editing import select_only
-from ..scene.files.importing import Reading, place_scan, read_scans, read_sequence
+from ..scene.files.importing import Reading, place_scan, read_sequence, read_sources
 from ..scene.hooks import add_classes, add_menu_item
 from .background import BackgroundOperator
 from .choosing import MENU_TEXT, ChoosesScans
@@ -46,7 +46,7 @@ class IMPORT_SCENE_OT_splat(ChoosesScans, BackgroundOperator):
         sources = self.sources()
         if self.is_sequence(sources):
             return lambda: [read_sequence(sources)]
-        return partial(read_scans, sources, self.environment)
+        return partial(read_sources, sources, self.environment)
 
     def apply(self, context: Any, result: list[Reading | SplatError]) -> "set[OperatorReturnItems]":
         objects, failures = [], []

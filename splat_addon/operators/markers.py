@@ -9,6 +9,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ..scene.hooks import add_drawing, windows
 from ..cloud import Array, Floats
 from ..scene.hooks import redraw_viewports
 from .background import NAVIGATION
@@ -20,19 +21,20 @@ type Color = tuple[float, float, float]
 class Markers:
     def __init__(self, context: Any, draw: Callable[[Floats], None], cursor: str) -> None:
         self._points: Floats = np.empty((0, 3), np.float32)
-        self._workspace = context.workspace
+        self._workspace, self._area = context.workspace, context.area
         self.undo = ExitStack()
         """Unwound by `close`."""
-        space: Any = bpy.types.SpaceView3D
-        handle = space.draw_handler_add(lambda: draw(self._points), (), "WINDOW", "POST_VIEW")
         self.undo.callback(_restore_windows)
-        self.undo.callback(space.draw_handler_remove, handle, "WINDOW")
+        add_drawing(self.undo, lambda: draw(self._points), "POST_VIEW")
         context.window.cursor_modal_set(cursor)
         close_on_disable(self.undo)
 
     def show(self, points: Array, hints: list[str]) -> None:
         self._points = points.astype(np.float32)
-        self._workspace.status_text_set("      ".join(hints))
+        text = "      ".join(hints)
+        self._workspace.status_text_set(text)
+        if self._area:  # Nobody looks at the status bar while they wait for a tool.
+            self._area.header_text_set(text)
         redraw_viewports()
 
     def close(self) -> None:
@@ -75,6 +77,8 @@ def _ui_scale() -> float:
 
 def _restore_windows() -> None:
     redraw_viewports()
-    for window in bpy.data.window_managers[0].windows:
+    for window in windows():
         window.cursor_modal_restore()
+        for area in window.screen.areas:
+            area.header_text_set(None)
     clear_status()

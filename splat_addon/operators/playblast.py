@@ -9,7 +9,7 @@ from bpy.props import BoolProperty
 
 from ..errors import SplatError
 from ..scene.final.playblast import Playblast
-from ..scene.hooks import add_classes, add_menu_item
+from ..scene.hooks import add_classes, add_menu_item, viewport_of
 from .reporting import attempt
 from .running import clear_status, close_on_disable
 
@@ -34,7 +34,7 @@ class SPLAT_OT_playblast(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return isinstance(context.space_data, bpy.types.SpaceView3D)
+        return viewport_of(context) is not None
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
         return attempt(self, lambda: self._take(context))

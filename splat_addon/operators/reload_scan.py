@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import SplatError
 from ..scene.editing import check_editable, is_scan
-from ..scene.files.importing import Reading, read_scan, read_sequence, replace_scan
+from ..scene.files.importing import Reading, read_sequence, read_source, replace_scan
 from ..scene.files.sources import data_settings
 from ..scene.hooks import add_classes
 from .background import BackgroundOperator
@@ -49,7 +49,7 @@ class SPLAT_OT_reload(Swap):
         self.aim(context)
         source = data_settings(self._scan.data).source
         assert source
-        return partial(read_scan, source)
+        return partial(read_source, source)
 
 
 class SPLAT_OT_replace(ChoosesScans, Swap):
@@ -65,7 +65,7 @@ class SPLAT_OT_replace(ChoosesScans, Swap):
             return partial(read_sequence, sources)
         if len(sources) > 1:
             raise SplatError("Choose one file, or the files of one sequence.")
-        return partial(read_scan, sources[0])
+        return partial(read_source, sources[0])
 
 
 def register(undo: ExitStack) -> None:

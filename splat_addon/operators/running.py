@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-import bpy
+from ..scene.hooks import windows
 
 _open: list[ExitStack] = []
 
@@ -14,7 +14,7 @@ def close_on_disable(undo: ExitStack) -> None:
 
 
 def clear_status() -> None:
-    for window in bpy.data.window_managers[0].windows:
+    for window in windows():
         window.workspace.status_text_set(None)
 
 

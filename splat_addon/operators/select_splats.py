@@ -11,7 +11,7 @@ from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..cloud import Mask
 from ..cloud.select import by_color, sizes
-from ..scene.editing import check_editable, is_scan, selected_scans
+from ..scene.editing import check_editable, is_scan, one_per_data, selected_scans
 from ..scene.hooks import add_classes
 from ..scene.tools.reading import Scan, read_scan
 from ..scene.tools.selection import select
@@ -48,7 +48,7 @@ class Selecting(OnScan):
 
     def scans(self, context: Any) -> list[Any]:
         others = selected_scans(context) if context.mode == "OBJECT" else context.objects_in_mode
-        scans = list({x.data: x for x in (*others, context.active_object) if is_scan(x)}.values())
+        scans = one_per_data(filter(is_scan, (*others, context.active_object)))
         check_editable(*(scan.data for scan in scans))
         return scans
 

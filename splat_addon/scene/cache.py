@@ -16,7 +16,7 @@ from ..cloud import Cloud, Floats
 from ..render import SplatData
 from . import storage
 from .changes import changes
-from .hooks import add_handler, follow_viewports
+from .hooks import add_handler, clear_with_file, follow_viewports
 from .settings import object_settings
 
 REACH = 3.33
@@ -150,13 +150,8 @@ def _on_update(_scene: bpy.types.Scene, depsgraph: Any) -> None:
         cache.prune()
 
 
-def _on_load(*_: object) -> None:
-    cache.clear()
-
-
 def register(undo: ExitStack) -> None:
     """After `changes`, and before all that follow the viewport and ask for a `sample`."""
-    undo.callback(cache.clear)
+    clear_with_file(undo, cache.clear)
     follow_viewports(undo, lambda _: cache.confirm_offers())
     add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
-    add_handler(undo, bpy.app.handlers.load_pre, _on_load)

@@ -23,6 +23,11 @@ LEFT, RIGHT = "left", "right"
 """The names of the two views of stereoscopy."""
 
 
+def camera_of(space: Any, scene: Any) -> Any:
+    """The object that a viewport's camera view looks through. Without a viewport, the scene's."""
+    return space.camera if space and space.use_local_camera else scene.camera
+
+
 def is_panoramic(obj: Any, engine: str) -> bool:
     return bool(obj.type == "CAMERA" and obj.data.type == "PANO" and engine in PANORAMIC_ENGINES)
 

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from .hooks import add_handler, follow_viewports, has_foreign_handlers, redraw_viewports, stop_timer
+from .hooks import (
+    clear_with_file,
+    follow_viewports,
+    has_foreign_handlers,
+    redraw_viewports,
+    stop_timer,
+)
 
 DRAG_PAUSE = 0.7
 """Seconds after which a slider counts as let go."""
@@ -140,12 +146,7 @@ def _settle() -> None:
     redraw_viewports()
 
 
-def _on_load(*_: object) -> None:
-    changes.reset()
-
-
 def register(undo: ExitStack) -> None:
-    changes.reset()
+    clear_with_file(undo, changes.reset)
     undo.callback(stop_timer, _settle)
     follow_viewports(undo, changes.note)
-    add_handler(undo, bpy.app.handlers.load_pre, _on_load)

@@ -1,5 +1,6 @@
 """Which objects the operators work on, and whether they may change them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -16,6 +17,10 @@ def is_scan(obj: Any) -> bool:
 
 def is_shared(data: Any) -> bool:
     return bool(data.users - data.use_fake_user > 1)
+
+
+def one_per_data(scans: Iterable[Any]) -> list[Any]:
+    return list({scan.data: scan for scan in scans}.values())
 
 
 def selected_scans(context: Any) -> list[Any]:

@@ -23,6 +23,19 @@ def add_handler(undo: ExitStack, handlers: list[Any], handler: Callable[..., obj
     undo.callback(handlers.remove, handler)
 
 
+def clear_with_file(undo: ExitStack, clear: Callable[[], object]) -> None:
+    """Calls it before another file is opened, and when the add-on is disabled."""
+    undo.callback(clear)
+    add_handler(undo, bpy.app.handlers.load_pre, lambda *_: clear())
+
+
+def add_drawing(undo: ExitStack, draw: Callable[[], None], stage: str) -> None:
+    """To every 3D region."""
+    space: Any = bpy.types.SpaceView3D
+    handle = space.draw_handler_add(draw, (), "WINDOW", stage)
+    undo.callback(space.draw_handler_remove, handle, "WINDOW")
+
+
 def follow_viewports(undo: ExitStack, note: Callable[[Any], None]) -> None:
     """Calls `note` with a viewport's depsgraph after each edit or change of frame."""
 
@@ -64,8 +77,16 @@ def stop_timer(timer: Callable[[], float | None]) -> None:
 
 
 def updated_objects(depsgraph: Any) -> list[Any]:
+    """Empty in a file without point clouds, so that we cost it no time."""
+    if not bpy.data.pointclouds:
+        return []
     blocks = (update.id.original for update in depsgraph.updates)
     return [block for block in blocks if isinstance(block, bpy.types.Object)]
+
+
+def viewport_of(context: Any) -> Any:
+    """The context's 3D viewport, or None in another editor."""
+    return context.space_data if isinstance(context.space_data, bpy.types.SpaceView3D) else None
 
 
 def windows() -> list[Any]:

@@ -24,6 +24,7 @@ from ...render import Look
 from .. import storage
 from ..editing import is_scan
 from ..gather import draws_splats
+from ..hooks import viewport_of
 from ..looks.baking import start_baking
 from ..looks.recipe import Recipe, recipe_of
 from ..settings import object_settings
@@ -137,7 +138,7 @@ def _meshes_readable(context: Any) -> Iterator[None]:
 
 def _pieces_by_owner(context: Any, selected: bool) -> dict[str, list[Piece]]:
     depsgraph = context.evaluated_depsgraph_get()
-    space = context.space_data if getattr(context.space_data, "type", "") == "VIEW_3D" else None
+    space = viewport_of(context)
     _check(list(_sizes(_instances(depsgraph, space, selected))), selected)
     by_owner, stored = defaultdict(list), {}
     for entry, obj, owner in _instances(depsgraph, space, selected):

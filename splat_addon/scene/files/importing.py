@@ -17,6 +17,7 @@ from ...errors import SplatError
 from ...formats import numbered
 from .. import storage
 from ..cache import cache
+from ..hooks import viewport_of
 from ..settings import object_settings
 from . import sequences, sites
 from .applied import in_space_of
@@ -46,7 +47,7 @@ class Reading:
         return [f"{self.source.path.name}: {notice}" for notice in notices]
 
 
-def read_scan(source: Source, environment: bool = False) -> Reading:
+def read_source(source: Source, environment: bool = False) -> Reading:
     """With `environment`, a streamed SOG's sky is read too."""
     if not environment:
         return Reading(source, source.read())
@@ -57,15 +58,15 @@ def read_scan(source: Source, environment: bool = False) -> Reading:
 def read_sequence(sources: Sequence[Source]) -> Reading:
     """The first of these numbered files. One stands for all that are named like it."""
     path, numbers, missing = numbered.find([source.path for source in sources])
-    return replace(read_scan(replace(sources[0], path=path, numbers=numbers)), missing=missing)
+    return replace(read_source(replace(sources[0], path=path, numbers=numbers)), missing=missing)
 
 
-def read_scans(sources: Sequence[Source], environment: bool) -> list[Reading | SplatError]:
+def read_sources(sources: Sequence[Source], environment: bool) -> list[Reading | SplatError]:
     """A file that fails gives its error, and the others are still read."""
 
     def attempt(source: Source) -> Reading | SplatError:
         try:
-            return read_scan(source, environment)
+            return read_source(source, environment)
         except SplatError as error:
             return error
 
@@ -101,8 +102,7 @@ def add_scan(
     if source:
         data_settings(data).frame_start = context.scene.frame_start
         _remember(data, source, cloud)
-    space = context.space_data
-    if isinstance(space, bpy.types.SpaceView3D) and space.local_view:
+    if (space := viewport_of(context)) and space.local_view:
         obj.local_view_set(space, True)
     cache.offer(data, cloud)
     context.evaluated_depsgraph_get()

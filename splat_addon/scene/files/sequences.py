@@ -16,7 +16,7 @@ from .. import storage
 from ..cache import cache
 from ..final import helpers, main_thread, notices, survey
 from ..final.owned import Role, has_role
-from ..hooks import add_handler, has_foreign_handlers
+from ..hooks import add_handler, clear_with_file, has_foreign_handlers
 from .applied import in_space_of
 from .read_ahead import MOST_FILES, ReadAhead
 from .sources import Source, data_settings
@@ -162,17 +162,12 @@ def _on_render_end(scene: Any, *_: object) -> None:
     player.rendering.discard(scene.session_uid)
 
 
-def _on_load(*_: object) -> None:
-    player.clear()
-
-
 def register(undo: ExitStack) -> None:
     """Before the final render's handlers, which may render at once."""
     handlers = bpy.app.handlers
-    undo.callback(player.clear)
+    clear_with_file(undo, player.clear)
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.depsgraph_update_pre, _on_edit)
     add_handler(undo, handlers.render_pre, _on_render_pre)
     for event in (handlers.render_complete, handlers.render_cancel):
         add_handler(undo, event, _on_render_end)
-    add_handler(undo, handlers.load_pre, _on_load)

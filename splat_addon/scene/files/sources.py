@@ -1,7 +1,6 @@
 """`pointcloud.splats`: the files that a scan's data came from. Never change these saved names."""
 
-import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import floor
 from pathlib import Path
@@ -14,7 +13,8 @@ from ... import formats
 from ...cloud import Cloud
 from ...errors import SplatFileError
 from ...formats.numbered import Pattern
-from ..hooks import add_handler, add_property
+from ..hooks import add_property
+from .paths import absolute, prefers_relative, relative
 
 UNANIMATED: Any = set()
 RELATIVE: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"}
@@ -139,7 +139,7 @@ class SplatDataSettings(bpy.types.PropertyGroup):
 
     def remember(self, source: Source) -> None:
         before = self.source and self.source.path
-        self.filepath = _relative(source.path, bpy.data.filepath if _prefers_relative() else "")
+        self.filepath = relative(source.path, bpy.data.filepath if prefers_relative() else "")
         self.level, self.axes = source.level, source.axes or ""
         self.is_environment, self.is_sequence = source.is_environment, bool(source.numbers)
         if numbers := source.numbers:
@@ -166,66 +166,5 @@ def data_settings(data: Any) -> SplatDataSettings:
     return settings
 
 
-def absolute(path: str, library: Any = None) -> Path:
-    """From a path as Blender has it, which may be relative to a .blend file.
-
-    Only this may make a Path of one: on Windows, pathlib takes `//name` for a server.
-    """
-    return Path(os.path.abspath(bpy.path.abspath(path, library=library)))  # noqa: PTH100  keeps links
-
-
-def _relative(path: Path, blend: str) -> str:
-    """With forward slashes, which every system reads."""
-    if blend:
-        with suppress(ValueError):  # on another drive
-            return f"//{path.relative_to(absolute(blend).parent, walk_up=True).as_posix()}"
-    return str(path)
-
-
-def _prefers_relative() -> bool:
-    preferences: Any = bpy.context.preferences
-    return bool(preferences.filepaths.use_relative_paths)
-
-
-_before_saving: list[tuple[SplatDataSettings, str]] = []
-
-
-def _on_save_pre(blend: str, *_: object) -> None:
-    """Blender keeps only its own relative paths right when a file is saved elsewhere."""
-    _before_saving.clear()
-    is_first = not bpy.data.filepath and _prefers_relative()
-    for data in bpy.data.pointclouds:
-        settings = data_settings(data)
-        old = settings.filepath
-        if data.library is None and old and (is_first or old.startswith("//")):
-            new = _relative(absolute(old), blend)
-            if new != old:
-                _before_saving.append((settings, old))
-                settings.filepath = new
-
-
-def _on_save_post(blend: str, *_: object) -> None:
-    if blend != bpy.data.filepath:  # a copy was saved, or nothing was
-        for settings, old in _before_saving:
-            settings.filepath = old
-    _before_saving.clear()
-
-
-def _on_append(imported: Any, *_: object) -> None:
-    for item in imported.import_items:
-        data = item.id
-        is_new = item.append_action in ("MAKE_LOCAL", "COPY_LOCAL")
-        if is_new and isinstance(data, bpy.types.PointCloud) and item.source_library:
-            settings = data_settings(data)
-            if settings.filepath.startswith("//"):
-                path = absolute(settings.filepath, item.source_library)
-                settings.filepath = _relative(path, bpy.data.filepath)
-
-
 def register(undo: ExitStack) -> None:
-    handlers: Any = bpy.app.handlers
     add_property(undo, bpy.types.PointCloud, "splats", SplatDataSettings)
-    add_handler(undo, handlers.save_pre, _on_save_pre)
-    add_handler(undo, handlers.save_post, _on_save_post)
-    add_handler(undo, handlers.save_post_fail, _on_save_post)
-    add_handler(undo, handlers.blend_import_post, _on_append)

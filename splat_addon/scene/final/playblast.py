@@ -15,6 +15,7 @@ from ...cloud.cloud import Floats
 from ...render import Camera, Limits, Rectangle
 from ...render.devices.blender import blender_device
 from ...render.devices.blender_memory import flat_pixels
+from ..cameras import camera_of
 from ..gather import render_settings
 from ..settings import scene_settings
 from ..viewport.readback import DepthReader, depth_terms
@@ -93,7 +94,7 @@ class Playblast:
     def _camera(self, depsgraph: Any) -> Any:
         """The evaluated object that the viewport looks through, if any."""
         space = self._space
-        obj = space.camera if space.use_local_camera else self._scene.camera
+        obj = camera_of(space, self._scene)
         is_through = (self._region.data or space.region_3d).view_perspective == "CAMERA"
         return obj.evaluated_get(depsgraph) if is_through and obj else None
 

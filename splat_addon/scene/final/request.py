@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..hooks import modal_operators
+from ..hooks import modal_operators, viewport_of
 from ..visibility import first_layer
 from . import compositors, survey
 
@@ -32,8 +32,8 @@ def request_for(scene: Any, rendering: dict[int, Request], is_scripted: bool = F
         composited = scene.render.use_compositing and compositors.trees(scene)
         layer = _active_layer(scene) if composited else first_layer(scene)
         return Request(outer.viewer, layer, _strip_camera(scene, set(rendering)))
-    if is_scripted and bpy.context.area and bpy.context.area.type == "VIEW_3D":
-        _local_camera[:] = _names_of_local_camera(bpy.context.space_data)
+    if is_scripted and (space := viewport_of(bpy.context)):
+        _local_camera[:] = _names_of_local_camera(space)
     names = [x.properties.layer for x in modal_operators() if x.bl_idname == "RENDER_OT_render"]
     layer = scene.view_layers.get(names[0]) if names else None
     camera = bpy.data.objects.get(_local_camera.pop()) if _local_camera else None

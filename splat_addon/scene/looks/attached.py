@@ -12,7 +12,7 @@ import bpy
 
 from ...render import Use
 from ..changes import changes
-from ..hooks import add_handler, redraw_viewports
+from ..hooks import clear_with_file, redraw_viewports
 from ..storage import holds_splats
 
 
@@ -71,10 +71,5 @@ def _key(target: Any) -> Hashable:
     raise TypeError(f"Expected an Object, a Scene or a SpaceView3D, not {type(target).__name__}.")
 
 
-def _on_load(*_: object) -> None:
-    _attached.clear()
-
-
 def register(undo: ExitStack) -> None:
-    undo.callback(_attached.clear)
-    add_handler(undo, bpy.app.handlers.load_pre, _on_load)
+    clear_with_file(undo, _attached.clear)

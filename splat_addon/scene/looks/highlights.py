@@ -12,7 +12,7 @@ from ...render.effects.uses import marking
 from .. import attributes
 from ..changes import changes
 from ..edit_mode import SELECTION, selected
-from ..hooks import add_handler, redraw_viewports
+from ..hooks import clear_with_file, redraw_viewports
 
 PREVIEW_COLOR = (1.0, 0.05, 0.05)
 
@@ -48,10 +48,5 @@ def _selection(obj: Any) -> list[Use]:
     return [] if is_lost else [marking(selected(obj.data), color)]
 
 
-def _on_load(*_: object) -> None:
-    _previews.clear()
-
-
 def register(undo: ExitStack) -> None:
-    undo.callback(_previews.clear)
-    add_handler(undo, bpy.app.handlers.load_pre, _on_load)
+    clear_with_file(undo, _previews.clear)

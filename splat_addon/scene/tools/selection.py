@@ -44,7 +44,7 @@ def delete(obj: Any, mask: Mask) -> None:
 def _on_update(depsgraph: Any) -> None:
     """Edit Mode starts with every point selected, which would bury the picture."""
     layer = depsgraph.view_layer.objects
-    editing = layer.active and layer.active.original.mode == "EDIT"
+    editing = bpy.data.pointclouds and layer.active and layer.active.original.mode == "EDIT"
     objects: Any = bpy.data.objects if editing else ()
     scans = [x for x in objects if x.mode == "EDIT" and is_scan(x)]
     for scan in scans:

@@ -7,7 +7,7 @@ import blf
 import bpy
 
 from ..detail.growing import nursery
-from ..hooks import add_handler, start_timer, stop_timer
+from ..hooks import add_drawing, clear_with_file, start_timer, stop_timer
 from .regions import regions
 
 POLL = 0.05
@@ -55,14 +55,7 @@ def _refine() -> float | None:
     return POLL if is_busy else None
 
 
-def _on_load(*_: object) -> None:
-    nursery.cancel()
-
-
 def register(undo: ExitStack) -> None:
-    space: Any = bpy.types.SpaceView3D
-    undo.callback(nursery.cancel)
+    clear_with_file(undo, nursery.cancel)
     undo.callback(stop_timer, _refine)
-    handle = space.draw_handler_add(_on_draw, (), "WINDOW", "POST_PIXEL")
-    undo.callback(space.draw_handler_remove, handle, "WINDOW")
-    add_handler(undo, bpy.app.handlers.load_pre, _on_load)
+    add_drawing(undo, _on_draw, "POST_PIXEL")

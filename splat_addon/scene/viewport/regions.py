@@ -10,7 +10,14 @@ import gpu
 from ...errors import SplatError
 from ...render.devices.blender import blender_device
 from ..changes import changes
-from ..hooks import add_handler, show_errors, start_timer, stop_timer, windows
+from ..hooks import (
+    add_drawing,
+    clear_with_file,
+    show_errors,
+    start_timer,
+    stop_timer,
+    windows,
+)
 from . import bounds, meter
 from .display import display_of
 from .painter import Painter, Tools
@@ -160,16 +167,9 @@ def _on_draw() -> None:
     regions.draw(bpy.context)
 
 
-def _on_load(*_: object) -> None:
-    regions.clear()
-
-
 def register(undo: ExitStack) -> None:
-    space: Any = bpy.types.SpaceView3D
     bounds.register(undo)
-    undo.callback(regions.clear)
+    clear_with_file(undo, regions.clear)
     undo.callback(stop_timer, _keep_house)
     undo.callback(stop_timer, _follow_sorts)
-    handle = space.draw_handler_add(_on_draw, (), "WINDOW", "POST_VIEW")
-    undo.callback(space.draw_handler_remove, handle, "WINDOW")
-    add_handler(undo, bpy.app.handlers.load_pre, _on_load)
+    add_drawing(undo, _on_draw, "POST_VIEW")

@@ -9,7 +9,15 @@ import numpy as np
 
 from ...render import Camera, Modifier, Use, stereo_pair
 from ...render.source import glsl
-from ..cameras import LEFT, RIGHT, camera_for_view, check_lens, frame_camera, is_panoramic
+from ..cameras import (
+    LEFT,
+    RIGHT,
+    camera_for_view,
+    camera_of,
+    check_lens,
+    frame_camera,
+    is_panoramic,
+)
 
 ROUNDING = 2.0**-20
 """A generous bound on the relative error of Blender's view matrix."""
@@ -31,7 +39,7 @@ def sight_of(context: Any, depsgraph: Any, size: tuple[int, int]) -> Sight:
     data, space, scene = context.region_data, context.space_data, context.scene
     camera = Camera.from_gl(data.view_matrix, data.window_matrix, size)
     engine, modifiers = _engine(space, scene), clipping(data, space, scene)
-    obj = space.camera if space.use_local_camera else scene.camera
+    obj = camera_of(space, scene)
     if data.view_perspective != "CAMERA" or obj is None or obj.type != "CAMERA":
         return Sight(_steadied(camera, _orbit_eye(data)), None, modifiers)
 

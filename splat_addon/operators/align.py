@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ..cloud.align import LEAST_PAIRS, Fit, Placement, from_points
 from ..errors import PoorFitError
@@ -44,10 +44,14 @@ class _Aligning:
 
     if TYPE_CHECKING:
         lock_scale: bool
+        outcome: str
         _scans: list[Any]
     else:
         lock_scale: BoolProperty(
             name="Lock Scale", description="Keep each scan's size, for scans that are to scale"
+        )
+        outcome: StringProperty(
+            description="The report, for the sidebar to keep", options={"HIDDEN", "SKIP_SAVE"}
         )
 
     def read(self, context: Any) -> list[Scan]:
@@ -72,6 +76,7 @@ class _Aligning:
         if not moves and not (self.options.is_invoke or self.options.is_repeat):
             raise PoorFitError(message)
         move_all(context.view_layer, moves, fixed)
+        self.outcome = message
         self.report({"WARNING" if refusals else "INFO"}, message)
 
 

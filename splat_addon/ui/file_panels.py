@@ -62,6 +62,7 @@ class SPLAT_PT_file(_File, InProperties, bpy.types.Panel):
 
 class SPLAT_PT_sidebar_file(_File, InSidebar, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
 
 
 def register(undo: ExitStack) -> None:

@@ -49,7 +49,7 @@ class SPLAT_PT_scene(_Scene, InProperties, bpy.types.Panel):
 
 class SPLAT_PT_sidebar_scene(_Scene, InSidebar, bpy.types.Panel):
     bl_label = "Scene"
-    bl_order = 2
+    bl_order = 3
 
 
 class SPLAT_PT_camera(InProperties, bpy.types.Panel):

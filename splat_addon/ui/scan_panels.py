@@ -12,6 +12,7 @@ from ..scene.looks.crops import entries_of
 from ..scene.looks.recipe import is_generated
 from ..scene.settings import object_settings
 from ..scene.visibility import may_show_splats
+from .crop_layouts import draw_add_crop, draw_crops, draw_shape
 from .effect_layouts import draw_effects, draw_generators
 from .layouts import InProperties, InSidebar, overriding, properties, section, table
 
@@ -19,6 +20,8 @@ COLOR_GRADE = ("exposure", "temperature", "tint", "saturation", "contrast")
 
 
 class _Scan:
+    has_crops = True
+
     @classmethod
     def poll(cls, context: Any) -> bool:
         return context.object is not None and may_show_splats(context.object)
@@ -30,13 +33,18 @@ class _Scan:
             layout.label(text="For the scans that this object instances")
         elif is_generated(obj) and settings.enabled:
             draw_generators(layout, settings.effects)
+        elif settings.enabled:
+            count, degree = storage.count(obj.data), storage.sh_degree(obj.data)
+            table(layout, {"Splats": f"{count:,}, SH degree {degree}"})
         else:
             layout.prop(settings, "enabled")
-            count, degree = storage.count(obj.data), storage.sh_degree(obj.data)
-            table(layout, {"Splats": f"{count:,}", "Stored SH": degree})
-        sections = [("Grade", _draw_grade), ("Crop", _draw_crops), ("Effects", draw_effects)]
-        for label, draw in [*sections, ("Drawing", _draw_drawing)] if is_scan else sections:
-            if body := section(layout, label, closed=label != "Crop"):
+        for label, draw, is_shown in (
+            ("Grade", _draw_grade, True),
+            ("Crop", _draw_crops, self.has_crops),
+            ("Effects", draw_effects, True),
+            ("Drawing", _draw_drawing, is_scan),
+        ):
+            if is_shown and (body := section(layout, label)):
                 body.active = settings.enabled or not is_scan
                 draw(body, context, settings)
 
@@ -50,50 +58,13 @@ def _draw_grade(layout: Any, _context: Any, settings: Any) -> None:
 
 
 def _draw_drawing(layout: Any, _context: Any, settings: Any) -> None:
-    properties(layout, settings, ("sh_degree", "antialiased"))
+    properties(layout, settings, ("enabled", "sh_degree", "antialiased"))
     overriding(layout, settings)
 
 
 def _draw_crops(layout: Any, _context: Any, settings: Any) -> None:
-    _draw_add_crop(layout)
-    for entry in settings.crops:
-        if entry.exists:
-            box = layout.box()
-            row = box.row(align=True)
-            row.prop(entry, "enabled", text="")
-            row.prop(entry, "object", text="")
-            _draw_entry(box, entry)
-
-
-def _draw_add_crop(layout: Any) -> None:
-    row = layout.row(align=True)
-    row.operator("splat.add_crop", text="Add Box", icon="CUBE").shape = "BOX"
-    row.operator("splat.add_crop", text="Add Sphere", icon="SPHERE").shape = "SPHERE"
-
-
-def _draw_entry(layout: Any, entry: Any) -> None:
-    column = layout.column()
-    column.use_property_split, column.active = True, entry.enabled
-    column.row().prop(entry, "keep", expand=True)
-    column.prop(entry, "softness")
-
-
-class _Crop:
-    bl_label = "Splat Crop"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.object is not None and bool(entries_of(context.object))
-
-    def draw(self: Any, context: Any) -> None:
-        row = self.layout.row(align=True)
-        row.prop_enum(context.object, "empty_display_type", "CUBE", text="Box")
-        row.prop_enum(context.object, "empty_display_type", "SPHERE")
-        for entry in entries_of(context.object):
-            box = self.layout.box()
-            box.prop(entry, "enabled", text=entry.id_data.name)
-            _draw_entry(box, entry)
-        _draw_add_crop(self.layout)
+    draw_add_crop(layout)
+    draw_crops(layout, settings)
 
 
 class SPLAT_PT_object(_Scan, InProperties, bpy.types.Panel):
@@ -102,16 +73,22 @@ class SPLAT_PT_object(_Scan, InProperties, bpy.types.Panel):
 
 class SPLAT_PT_sidebar_object(_Scan, InSidebar, bpy.types.Panel):
     bl_label = "Scan"
+    has_crops = False
+    """Cropping is a step among the tools."""
 
 
-class SPLAT_PT_crop(_Crop, InProperties, bpy.types.Panel):
+class SPLAT_PT_crop(InProperties, bpy.types.Panel):
+    bl_label = "Splat Crop"
     bl_context = "data"
 
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.object is not None and bool(entries_of(context.object))
 
-class SPLAT_PT_sidebar_crop(_Crop, InSidebar, bpy.types.Panel):
-    bl_label = "Crop"
+    def draw(self, context: Any) -> None:
+        draw_add_crop(self.layout)
+        draw_shape(self.layout, context.object)
 
 
 def register(undo: ExitStack) -> None:
-    add_classes(undo, SPLAT_PT_object, SPLAT_PT_sidebar_object)
-    add_classes(undo, SPLAT_PT_crop, SPLAT_PT_sidebar_crop)
+    add_classes(undo, SPLAT_PT_object, SPLAT_PT_sidebar_object, SPLAT_PT_crop)

@@ -14,6 +14,7 @@ from splat_addon.scene import attributes, storage
 from splat_addon.scene.editing import is_scan, select_only
 from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
+from splat_addon.scene.tools.proxies import catchers
 from splat_addon.scene.tools.selection import selected
 from splat_addon.scene.tools.transform_nodes import transform_group
 
@@ -295,6 +296,14 @@ def test_the_proxy_is_there_for_rays_and_follows_the_crop(placed, scene):
     bpy.ops.splat.add_proxy(resolution=32)
     assert height() == pytest.approx(0, abs=0.02)
     assert len(bpy.data.meshes) == 1
+
+
+def test_a_proxy_without_its_scan_catches_nothing(placed, scene):
+    scan = placed(ROOM)
+    bpy.ops.splat.add_proxy(resolution=8)
+    assert catchers(scene, bpy.context.view_layer) == list(scan.children)
+    bpy.ops.object.delete()
+    assert not catchers(scene, bpy.context.view_layer)
 
 
 def test_a_rigid_body_lands_on_the_proxy(placed, scene):

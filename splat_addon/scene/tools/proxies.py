@@ -31,7 +31,8 @@ def catchers(scene: Any, view_layer: Any) -> list[Any]:
 def catches_shadows(obj: Any) -> bool:
     """Whether it is a proxy that does, or instances a collection with one."""
     if is_proxy(obj):
-        return obj.is_shadow_catcher and _is_rendered(obj) and _is_rendered(obj.parent or obj)
+        # One whose scan was deleted or joined would darken whatever other splats lie there.
+        return obj.is_shadow_catcher and all(x and _is_rendered(x) for x in (obj, obj.parent))
     shown = obj.instance_type == "COLLECTION" and obj.instance_collection
     return bool(shown) and any(map(catches_shadows, shown.all_objects)) and _is_rendered(obj)
 

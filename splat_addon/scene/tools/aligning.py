@@ -4,19 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...cloud import Array
 from ...cloud.align import Placement, Survey, align_all, from_points
 from ...cloud.align.similarity import unstretched
 from ...cloud.matrices import moved
 from ...cloud.progress import part
 from ...cloud.threads import in_parallel
 from ...errors import PoorFitError
-from .moving import Pose, is_close
+from .moving import is_close
 from .reading import Scan
 
 type Results = list[Placement | PoorFitError]
 
 
-def surveys_of(scans: list[Scan], poses: list[Pose] | None = None) -> list[Survey]:
+def surveys_of(scans: list[Scan], poses: list[Array] | None = None) -> list[Survey]:
     """Where they stand, or in other poses."""
 
     def survey(index: int) -> Survey:
@@ -28,7 +29,7 @@ def surveys_of(scans: list[Scan], poses: list[Pose] | None = None) -> list[Surve
 
 
 def align_scans(
-    scans: list[Scan], nearby: bool = False, lock_scale: bool = False, points: Pose | None = None
+    scans: list[Scan], nearby: bool = False, lock_scale: bool = False, points: Array | None = None
 ) -> Results:
     """How to move each further scan onto the first, in the world.
 
@@ -44,7 +45,7 @@ def align_scans(
 
 
 def _aligned(
-    scans: list[Scan], poses: list[Pose], nearby: bool, lock_scale: bool, points: Pose | None
+    scans: list[Scan], poses: list[Array], nearby: bool, lock_scale: bool, points: Array | None
 ) -> Results:
     """As if the scans stood in these poses."""
     from_world = [pose @ np.linalg.inv(x.matrix) for x, pose in zip(scans, poses, strict=True)]

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 from mathutils import Matrix
-from numpy.typing import NDArray
 
+from ...cloud import Array
 from ...cloud.align.similarity import unstretched
 from ...errors import SplatError
 from ..editing import check_editable
 
-type Pose = NDArray[np.float64]
 
-
-def move_all(view_layer: Any, moves: Mapping[Any, Pose], fixed: Any = None) -> None:
+def move_all(view_layer: Any, moves: Mapping[Any, Array], fixed: Any = None) -> None:
     """Each object by its own 4×4 matrix in the world, and all of them or none.
 
     `fixed` stays where it is, even as the child of one of them.
@@ -41,7 +39,7 @@ def move_all(view_layer: Any, moves: Mapping[Any, Pose], fixed: Any = None) -> N
             )
 
 
-def _place(view_layer: Any, obj: Any, pose: Pose) -> bool:
+def _place(view_layer: Any, obj: Any, pose: Array) -> bool:
     obj.matrix_world = Matrix(pose.tolist())
     view_layer.update()
     if obj.parent and not is_close(_pose(obj), pose):
@@ -53,10 +51,10 @@ def _place(view_layer: Any, obj: Any, pose: Pose) -> bool:
     return is_close(_pose(obj), pose)
 
 
-def is_close(matrix: Pose, pose: Pose) -> bool:
+def is_close(matrix: Array, pose: Array) -> bool:
     tolerances = 1e-4 * np.abs(pose[:3, :3]).max() + 1e-5 * np.abs(pose).max(axis=0)
     return bool((np.abs(matrix - pose) <= tolerances).all())
 
 
-def _pose(obj: Any) -> Pose:
+def _pose(obj: Any) -> Array:
     return np.array(obj.matrix_world, float)

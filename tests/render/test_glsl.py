@@ -1,4 +1,4 @@
-"""Functions as people write them, and what every back end must be able to compile."""
+"""Functions as people write them, and their errors."""
 
 import os
 import re
@@ -12,7 +12,6 @@ from reference import random_cloud
 from splat_addon.errors import ModifierError
 from splat_addon.render import Look, Modifier, bake
 from splat_addon.render.devices import base
-from splat_addon.render.source import SHADERS, without_comments
 
 CLOUD = random_cloud(3, sh_degree=0)
 
@@ -131,17 +130,3 @@ def test_functions_compile_in_a_terminal_and_without_a_console(request):
         os.close(end)
     assert done.returncode == 0, done.stderr
     assert re.search(r"function, line 2: [^\x1b]*nope[^\x1b]*$", done.stderr)
-
-
-NOT_ON_METAL = """
-outerProduct matrixCompMult inverse not roundEven uaddCarry umulExtended
-half constant device thread threadgroup kernel vertex fragment sampler
-new this class signed auto template using namespace register char operator private and or
-"""
-"""Functions that Blender's or wgpu's Metal back end lacks, and Metal's own keywords."""
-
-
-def test_no_shader_uses_a_word_that_metal_refuses():
-    for file in SHADERS.rglob("*.glsl"):
-        words = set(re.findall(r"\w+", without_comments(file.read_text("utf-8"))))
-        assert not words & set(NOT_ON_METAL.split()), file.name

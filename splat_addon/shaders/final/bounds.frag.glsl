@@ -8,7 +8,7 @@
 
 bool is_inside(ivec2 pixel)
 {
-  return pixel == clamp(pixel, ivec2(0), u_last.xy);
+  return all(equal(pixel, clamp(pixel, ivec2(0), u_last.xy)));
 }
 
 void main()

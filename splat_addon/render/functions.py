@@ -175,3 +175,9 @@ class Use:
     numbers: tuple[float, ...]
     """Whole rows of four for each uniform."""
     tables: tuple[Table, ...]
+
+
+def check_uses(uses: tuple[Use | Function, ...]) -> None:
+    for use in uses:
+        if isinstance(use, Function):
+            raise use.error("call it to give its uniforms values, and pass the result")

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .functions import Use
+from .functions import Use, check_uses
 
 RECORD_FLOATS = 20
 _RECORD = struct.Struct(f"{RECORD_FLOATS}d")
@@ -34,6 +34,9 @@ class Look:
     generator: Use | None = None
     """Makes the splats, in place of stored ones."""
     modifiers: tuple[Use, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_uses(self.uses)
 
     @property
     def flags(self) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..errors import SplatError
 from .camera import Camera
-from .functions import Use
+from .functions import Use, check_uses
 from .methods import PROJECTIONS
 
 ORDERS = ("AUTO", "DEPTH", "DISTANCE")
@@ -44,6 +44,7 @@ class Settings:
     """Applied to every splat, after its instance's own."""
 
     def __post_init__(self) -> None:
+        check_uses(self.modifiers)
         for name, allowed in (
             ("projection", PROJECTIONS),
             ("order", ORDERS),

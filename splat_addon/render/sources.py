@@ -10,7 +10,7 @@ from .indices import as_floats, unpack_indices
 
 
 class Subset:
-    """The splats of `data` that `indices` lists: integers, or `count` of a `uint` buffer."""
+    """The splats of `data` at `indices`: integers, a mask, or `count` of a `uint` buffer."""
 
     def __init__(
         self, device: Device, data: SplatData, indices: ArrayLike | Buffer, count: int | None = None
@@ -19,7 +19,8 @@ class Subset:
         if isinstance(indices, Buffer):
             self.indices, self.count = indices, indices.length if count is None else count
             return
-        listed = np.asarray(indices, np.int64).reshape(-1)
+        listed = np.asarray(indices).reshape(-1)
+        listed = np.flatnonzero(listed) if listed.dtype == bool else listed.astype(np.int64)
         if len(listed) and not 0 <= listed.min() <= listed.max() < data.count:
             raise SplatError(f"An index lies outside the {data.count:,} splats of the data.")
         self.count = len(listed)

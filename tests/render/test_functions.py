@@ -233,6 +233,19 @@ def test_wrong_values_are_refused(values, message):
         TINT(**values)
 
 
+@pytest.mark.parametrize("holder", [Look, Settings])
+def test_a_function_that_was_not_called_is_refused(holder):
+    with pytest.raises(ModifierError, match="call it"):
+        holder(modifiers=(TINT,))
+
+
+def test_a_mask_picks_a_subset(device, camera):
+    mask = CLOUD.opacities > 0.5
+    pair = Subset(device, SplatData(device, CLOUD), mask), Instance(IDENTITY)
+    expected = render([(take(CLOUD, np.flatnonzero(mask)), IDENTITY)], camera)
+    assert psnr(shown(device, [pair], camera)[0], expected) > 52
+
+
 def test_an_index_outside_the_data_is_refused(device):
     with pytest.raises(SplatError, match="outside"):
         Subset(device, SplatData(device, CLOUD), [0, len(CLOUD)])

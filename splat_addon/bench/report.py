@@ -67,7 +67,7 @@ def psnr(first: Floats, second: Floats) -> float:
 
 def method_figures(trial: Trial, device: Device, settings: Settings) -> Figures:
     shot, method = trial.shot, trial.method
-    distance = float(np.linalg.norm(np.subtract(shot.eye, shot.target)))
+    distance = float(np.linalg.norm(np.asarray(shot.eye) - np.asarray(shot.target)))
     collection, cameras = _alone(device, trial.cloud), method.cameras(shot)
     times = time_methods(Renderer(device), collection, cameras, distance, settings, method)
     return {name: {"ms": ms, "times_ewa": ms / times["ewa"]} for name, ms in times.items()}

@@ -108,3 +108,10 @@ def test_the_proxy_is_closed_and_lies_on_the_surface():
     assert abs(outside).max() < 0.4
     edges = set(zip(quads.ravel(), np.roll(quads, 1, axis=1).ravel(), strict=True))
     assert edges == {(b, a) for a, b in edges}
+
+
+def test_floaters_in_a_sparse_scan(shared):
+    cloud = formats.read(shared / "corpus/scenes/playbot", level=4)
+    found = floaters(with_floaters(cloud, 100, 5, 0.05))
+    assert found[: len(cloud)].mean() < 0.01
+    assert found[len(cloud) :].mean() > 0.9

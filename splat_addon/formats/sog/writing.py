@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from itertools import batched
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, ZipInfo
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ...cloud import Bytes, Cloud, Floats, Indices
 from ...cloud.curve import morton_codes
-from ...cloud.progress import part, shares
+from ...cloud.progress import advance, in_turn, part
 from ...cloud.rows import sample, window
 from ...cloud.threads import in_parallel, slabs, sparing_memory
 from ..encoding import is_flat, log_scales, quantized
@@ -44,22 +44,21 @@ def _write(path: Path, cloud: Cloud) -> list[str]:
         meta["shN"] = {**facts, "files": ["shN_centroids.webp", "shN_labels.webp"]}
         images["shN_labels"] = squared_off(labels)
     del order, weights
-
-    def encode(name: str) -> bytes:
-        # Only the high bytes repay a longer search, and in a dense scan they take little room.
-        thorough = name == "means_u" and len(cloud) < 1_000_000
-        return webp(images.pop(name), effort=30 if thorough else 0)
-
-    # A few at a time, since an encoder takes nearly as much memory as a scan without harmonics.
-    batches = list(batched(images, 1 + cloud.sh_degree, strict=False))
-    with part(late, 1), ZipFile(path, "w") as archive:
-        for names, share in zip(batches, shares(map(len, batches)), strict=True):
-            with part(*share):
-                for name, content in zip(names, in_parallel(encode, names), strict=True):
-                    archive.writestr(ZipInfo(f"{name}.webp"), content)
+    with ZipFile(path, "w") as archive:
+        # One at a time, since an encoder takes nearly as much memory as a scan without harmonics.
+        with part(late, 1):
+            in_turn(partial(_store, archive, images), list(images))
         text = json.dumps(meta, separators=(",", ":"), default=_shortest)
         archive.writestr(ZipInfo("meta.json"), text)
     return _position_losses(cloud, np.subtract(meta["means"]["maxs"], meta["means"]["mins"]))
+
+
+def _store(archive: ZipFile, images: dict[str, Bytes], name: str) -> None:
+    pixels = images.pop(name)
+    # Only the high bytes repay a longer search, and in a dense scan they take little room.
+    thorough = name == "means_u" and pixels[..., 0].size < 1_000_000
+    archive.writestr(ZipInfo(f"{name}.webp"), webp(pixels, effort=30 if thorough else 0))
+    advance(1)
 
 
 def _meta(cloud: Cloud) -> dict[str, Any]:
@@ -106,13 +105,12 @@ def _images(cloud: Cloud, meta: dict[str, Any]) -> tuple[dict[str, Bytes], Indic
 
     with part(0, 0.4):
         in_parallel(fill, slabs(count))
-    with part(0.4, 0.9):
+    with part(0.4, 1):
         jobs: list[Callable[[], Any]] = [codes.argsort, scales, colors]
         order = in_parallel(lambda job: job(), jobs)[0]
-    names = sorted(pixels)
-    with part(0.9, 1):
-        images = in_parallel(lambda name: squared_off(pixels.pop(name).take(order, axis=0)), names)
-    return dict(zip(names, images, strict=True)), order, weights
+    # On this thread, which then has the memory that they free for the encoder.
+    images = {name: squared_off(pixels.pop(name).take(order, axis=0)) for name in sorted(pixels)}
+    return images, order, weights
 
 
 def _log_scales(cloud: Cloud) -> Floats:

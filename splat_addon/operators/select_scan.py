@@ -1,6 +1,8 @@
 """Clicking on a scan selects it. Any other click goes on to Blender."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 
 SOLID_TYPES = ("MESH", "POINTCLOUD")
 """What a pick has already weighed against the splats."""
+WIRE_REACH = 5
+"""Pixels, as over a mesh. Where Blender sees no surface, a wire wins from much further off."""
 
 
 class SPLAT_OT_select(bpy.types.Operator):
@@ -51,11 +55,18 @@ class SPLAT_OT_select(bpy.types.Operator):
 
 def _hits_a_wire(context: Any, x: int, y: int) -> bool:
     """Whether Blender finds a light, an empty or the like here. It tells only by selecting."""
+    view, reach = bpy.ops.view3d, round(WIRE_REACH * context.preferences.system.pixel_size)
+    box = {"xmin": x - reach, "xmax": x + reach, "ymin": y - reach, "ymax": y + reach}
+    selections = partial(view.select, location=(x, y)), partial(view.select_box, **box)
+    return all(_selects_a_wire(context, select) for select in selections)
+
+
+def _selects_a_wire(context: Any, select: Callable[[], object]) -> bool:
     objects = context.view_layer.objects
     selected, active = list(objects.selected), objects.active
     for obj in selected:
         obj.select_set(False)
-    bpy.ops.view3d.select(location=(x, y))
+    select()
     found = list(objects.selected)
     for obj in (*found, *selected):
         obj.select_set(obj in selected)

@@ -168,8 +168,8 @@ def roles(context: Any) -> str:
     scans = selected_scans(context)
     if len(scans) < 2 or scans[0] != context.active_object:
         return "Select scans, the one that stays last"
-    moving = scans[1].name if len(scans) == 2 else f"{len(scans) - 1} scans"
-    return f"Fits {moving} to {scans[0].name}"
+    moving = f"“{scans[1].name}”" if len(scans) == 2 else f"{len(scans) - 1} scans"
+    return f"Fits {moving} to “{scans[0].name}”"
 
 
 class SPLAT_PT_crop_tools(_Sidebar, bpy.types.Panel):

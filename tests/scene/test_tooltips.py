@@ -80,6 +80,6 @@ def test_the_align_panel_says_which_scan_stays(add):
     select_only(bpy.context, [hall])
     assert tools.roles(bpy.context).startswith("Select")
     select_only(bpy.context, [kitchen, hall])
-    assert tools.roles(bpy.context) == "Fits Kitchen to Hall"
+    assert tools.roles(bpy.context) == "Fits “Kitchen” to “Hall”"
     select_only(bpy.context, [hall, porch, kitchen])
-    assert tools.roles(bpy.context) == "Fits 2 scans to Kitchen"
+    assert tools.roles(bpy.context) == "Fits 2 scans to “Kitchen”"

@@ -85,8 +85,8 @@ def _commands(ply: Path, size: tuple[int, int]) -> Steps:
 
 def _looks(cloud: Cloud, shot: Shot, radius: float, final: bool = False) -> Iterator[str]:
     """Adds one feature after the other to a scene, and yields its name."""
-    scan, scene = set_stage(cloud, shot.camera()), bpy.context.scene
-    assert scene is not None
+    scan = set_stage(cloud, shot.camera())
+    scene: Any = bpy.context.scene
     operators: Any = bpy.ops
     scene.render.engine = "BLENDER_WORKBENCH"
     yield "plain"
@@ -96,7 +96,7 @@ def _looks(cloud: Cloud, shot: Shot, radius: float, final: bool = False) -> Iter
     yield "and_crop_and_grade"
     scan.splats.effects.wave.enabled = True
     yield "and_wave"
-    scene.splats.projection = "HTGS"  # type: ignore[attr-defined]
+    scene.splats.projection = "HTGS"
     yield "and_htgs"
     bpy.ops.mesh.primitive_cube_add(size=radius / 2, location=np.asarray(shot.target).tolist())
     bpy.ops.object.select_all(action="DESELECT")

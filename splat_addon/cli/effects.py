@@ -11,7 +11,8 @@ import numpy as np
 from ..cloud import Array
 from ..cloud.crop import bulk_box
 from ..cloud.matrices import translation
-from ..errors import SplatError, SplatFileError
+from ..errors import SplatError
+from ..formats.blame import blaming
 from ..render import Blank, Instance, Look, SplatData, Use
 from ..render.devices import Device
 from ..render.effects import uses
@@ -117,10 +118,9 @@ class Effects:
 def _effect(name: str) -> Effect:
     if not name.lower().endswith(".glsl"):
         return _named(name, EFFECTS | GENERATORS, "a .glsl file")
-    try:
-        return Effect(name, Path(name).read_text("utf-8-sig", errors="replace"))
-    except OSError as error:
-        raise SplatFileError(f"{name}: {error.strerror}.") from None
+    with blaming(name):
+        source = Path(name).read_text("utf-8-sig", errors="replace")
+    return Effect(name, source)
 
 
 def _named(name: str, effects: Mapping[str, Effect], other: str) -> Effect:

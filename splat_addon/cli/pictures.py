@@ -9,6 +9,7 @@ from PIL import Image
 
 from ..cloud import Floats
 from ..errors import SplatFileError
+from ..formats.blame import blaming
 from ..formats.drafts import check_target, drafting
 
 _JPEG = {"quality": 95, "subsampling": 0}
@@ -27,10 +28,8 @@ def check_output(path: Path, transparent: bool) -> None:
         raise SplatFileError(f"{path}: the picture's name must end in .png, .jpg or .webp.")
     if transparent and encoding is _JPEG:
         raise SplatFileError(f"{path}: a JPEG cannot be transparent. Write a .png or a .webp.")
-    try:
+    with blaming(path):
         check_target(path)
-    except SplatFileError as error:
-        raise SplatFileError(f"{path}: {error}") from error
 
 
 def save_picture(path: Path, pixels: Floats, background: Sequence[float] | None) -> None:
@@ -44,9 +43,6 @@ def save_picture(path: Path, pixels: Floats, background: Sequence[float] | None)
     steps = pixels * 255
     steps += 0.5
     image = Image.fromarray(steps.clip(0, 255, out=steps).astype(np.uint8))
-    try:
-        with drafting(path) as draft:
-            image = image if background is None else image.convert("RGB")
-            image.save(draft, **ENCODINGS[path.suffix.lower()])
-    except OSError as error:
-        raise SplatFileError(f"{path}: {error.strerror or error}.") from error
+    with blaming(path), drafting(path) as draft:
+        image = image if background is None else image.convert("RGB")
+        image.save(draft, **ENCODINGS[path.suffix.lower()])

@@ -1,17 +1,13 @@
 """Reads and writes splat scans. Every failure is a SplatFileError that names the file."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-import numpy as np
 
 from ..cloud import Cloud
 from ..cloud.axes import ply_from
 from ..cloud.progress import part
-from ..errors import SplatError, SplatFileError
+from ..errors import SplatFileError
 from . import gltf, ksplat, ply, sog, splat, spz, usd
+from .blame import AnyPath, blaming
 from .drafts import check_target, drafting
 from .fitting import fitted
 from .format import Contents, Format, ReadOptions
@@ -47,8 +43,6 @@ SUFFIXES = tuple(
 )
 """What to offer in a file browser. `read` itself goes by content."""
 
-type AnyPath = str | os.PathLike[str]
-
 
 def read(path: AnyPath, level: int = 0, axes: str | None = None) -> Cloud:
     """The scan in a file of any of the FORMATS, in the axes of a PLY.
@@ -57,7 +51,7 @@ def read(path: AnyPath, level: int = 0, axes: str | None = None) -> Cloud:
     `level`, 0 being the finest, without the environment. Other scans have only level 0.
     `axes`, such as "RFU", are those that the file is stored in, whatever it or its format says.
     """
-    with _blaming(path):
+    with blaming(path):
         format = recognize(Path(path), FORMATS)
         if level and not _contents(format, Path(path)).levels:
             raise SplatFileError(f"It has no level {level}: only a streamed SOG has levels.")
@@ -66,7 +60,7 @@ def read(path: AnyPath, level: int = 0, axes: str | None = None) -> Cloud:
 
 def read_environment(path: AnyPath, axes: str | None = None) -> Cloud | None:
     """The sky and far ground that a streamed SOG shows around every level, if it has them."""
-    with _blaming(path):
+    with blaming(path):
         reader = recognize(Path(path), FORMATS).read_environment
         return reader(Path(path), ReadOptions(axes=_checked(axes))) if reader else None
 
@@ -83,7 +77,7 @@ def read_with_environment(
 
 def describe(path: AnyPath) -> Contents:
     """What the scan's header says, without decoding a splat."""
-    with _blaming(path):
+    with blaming(path):
         return _contents(recognize(Path(path), FORMATS), Path(path))
 
 
@@ -95,7 +89,7 @@ def write(path: AnyPath, cloud: Cloud, axes: str | None = None) -> tuple[str, ..
     """
     format = writer_for(path)
     assert format.write
-    with _blaming(path), drafting(Path(path)) as draft:
+    with blaming(path), drafting(Path(path)) as draft:
         axes = _checked(axes) or format.axes
         with part(0, 0.05):
             cloud, losses = fitted(cloud, format, axes)
@@ -107,7 +101,7 @@ def write(path: AnyPath, cloud: Cloud, axes: str | None = None) -> tuple[str, ..
 def writer_for(path: AnyPath) -> Format:
     """The format that `write` would use. Refuses a path that it could not write."""
     written = {suffix: format for format in FORMATS for suffix in format.write_suffixes}
-    with _blaming(path):
+    with blaming(path):
         fitting = [suffix for suffix in written if Path(path).name.lower().endswith(suffix)]
         if not fitting:
             raise SplatFileError(f"The name must end in one of {', '.join(written)}.")
@@ -124,25 +118,3 @@ def _checked(axes: str | None) -> str | None:
         return None
     ply_from(axes)
     return axes.upper()
-
-
-@contextmanager
-def _blaming(path: AnyPath) -> Iterator[None]:
-    name = os.fspath(path)
-    try:
-        # Values that overflow are found afterwards, as broken splats.
-        with np.errstate(all="ignore"):
-            yield
-    except SplatError as error:
-        raise SplatFileError(f"{name}: {_one_line(str(error))}") from error
-    except OSError as error:
-        raise SplatFileError(f"{name}: {error.strerror or error}.") from error
-    except MemoryError as error:
-        raise SplatFileError(f"{name}: There is not enough memory for it.") from error
-
-
-def _one_line(cause: str) -> str:
-    """A cause may quote anything that a file holds."""
-    if len(cause) > 400:
-        cause = f"{cause[:250]}…{cause[-150:]}"
-    return "".join(letter if letter.isprintable() else "?" for letter in cause)

@@ -199,3 +199,17 @@ def test_a_sequence_renders_headless_from_its_blend_file(scene, tmp_path):
     )
     assert stills.run_blender(script, tmp_path / "a.blend").wait(120) == 0
     assert middle_colors(map(stills.read, sorted(tmp_path.glob("out/*")))) == COLORS
+
+
+def test_saving_elsewhere_looks_for_no_file(tmp_path, capfd):
+    """The application evaluates the scene for a thumbnail, after the paths have been changed."""
+    scan = import_frames(write_frames(tmp_path / "frames", [1, 2, 3]))
+    (tmp_path / "other").mkdir()
+    shown_at(scan, 2)
+    bpy.app.handlers.save_pre.append(evaluate := lambda *_: bpy.context.view_layer.update())
+    for name in ("a.blend", "other/b.blend"):
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / name))
+    bpy.app.handlers.save_pre.remove(evaluate)
+    assert player.fault(scan.data) is None
+    assert "keeps its last file" not in "".join(capfd.readouterr())
+    assert shown_at(scan, 2, 3) == [2, 3]

@@ -12,6 +12,11 @@ from .sources import SplatDataSettings, data_settings
 _before_saving: list[tuple[SplatDataSettings, str]] = []
 
 
+def is_moving() -> bool:
+    """Whether paths are relative to a .blend file that is not yet the open one."""
+    return bool(_before_saving)
+
+
 def _on_save_pre(blend: str, *_: object) -> None:
     """Blender keeps only its own relative paths right when a file is saved elsewhere."""
     _before_saving.clear()

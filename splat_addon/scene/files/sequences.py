@@ -19,6 +19,7 @@ from ..final.owned import Role, has_role
 from ..hooks import add_handler, clear_with_file, has_foreign_handlers
 from .applied import in_space_of
 from .read_ahead import MOST_FILES, ReadAhead
+from .relocating import is_moving
 from .sources import Source, data_settings
 
 RENDER_PATIENCE = 600
@@ -119,7 +120,7 @@ def _frames_after(frame: float, stride: float, scene: Any) -> list[float]:
 
 
 def _on_frame_change(scene: Any, *_: object) -> None:
-    if player.rendering or has_role(scene, Role.HELPER):
+    if player.rendering or is_moving() or has_role(scene, Role.HELPER):
         return
     player.show(scene)
     for track in player.tracks.values():

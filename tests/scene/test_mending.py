@@ -9,6 +9,7 @@ from splat_addon.cloud.rows import window
 from splat_addon.render import Camera
 from splat_addon.scene import storage
 from splat_addon.scene.editing import select_only
+from splat_addon.scene.files.applied import applied_to
 from splat_addon.scene.tools.selection import select
 
 CAMERA = Camera.look_at((5, 3, 4), (0, 0, 0), (0, 0, 1), 40, (48, 48))
@@ -111,6 +112,15 @@ def test_other_edits_leave_the_shapes_alone(placed):
     obj.rotation_euler.x += 1
     bpy.context.view_layer.update()
     assert storage.fingerprint(obj.data)[2:] == stored[2:]
+
+
+def test_the_last_hair_of_a_drag_is_no_apply(placed):
+    obj = placed()
+    picture()
+    obj.data.attributes["position"].data[0].vector.x += 1e-6
+    obj.data.update_tag()
+    picture()
+    assert not applied_to(obj.data)
 
 
 def test_a_script_that_applies_everything_itself_is_not_mended_again(placed):

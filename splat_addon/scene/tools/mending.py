@@ -76,7 +76,8 @@ def _complete_apply(obj: Any, last: Pose) -> None:
         return
     # A constraint upsets the first pair, and applying to the parent as well upsets the second.
     for before, after in (last.world, obj.matrix_world), (last.basis, obj.matrix_basis):
-        if part := _match(obj.data, 0, last, before, np.array(after)):
+        is_moved = not _same(before, np.array(after))
+        if is_moved and (part := _match(obj.data, 0, last, before, np.array(after))):
             mends.add(obj, [part.rows], partial(_apply, part))
             return
 

@@ -9,9 +9,8 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..scene.hooks import add_drawing, windows
 from ..cloud import Array, Floats
-from ..scene.hooks import redraw_viewports
+from ..scene.hooks import add_drawing, redraw_viewports, windows
 from .background import NAVIGATION
 from .running import clear_status, close_on_disable
 

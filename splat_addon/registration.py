@@ -62,6 +62,7 @@ def register() -> None:
         undo.callback(shutdown)
         for module in MODULES:
             module.register(undo)
+        undo.callback(lifecycle.stop_job)
         if bpy.app.module:
             # The application disables add-ons before it closes the GPU. The module does not.
             atexit.register(unregister)

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from pathlib import PureWindowsPath
+from threading import Thread, current_thread
 
 import bpy
 import node_trees
@@ -18,6 +19,7 @@ from splat_addon.operators import export_scan
 from splat_addon.operators.background import Task
 from splat_addon.scene import storage
 from splat_addon.scene.editing import outline, select_only
+from splat_addon.scene.final import main_thread
 from splat_addon.scene.looks.crops import add_crop
 
 from .test_export import SITE, export, load, saved, true_positions
@@ -161,3 +163,29 @@ def test_disabling_the_add_on_ends_what_is_running():
     splat_addon.unregister()
     splat_addon.register()
     assert isinstance(task.future.exception(timeout=0), Cancelled)
+
+
+def test_a_render_thread_is_served_while_the_main_thread_waits_for_it():
+    ran = []
+    thread = Thread(target=main_thread.run, args=(lambda: ran.append(current_thread()), 60))
+    thread.start()
+    main_thread.serve(lambda: not thread.is_alive(), 60)
+    assert ran == [current_thread()]
+
+
+def test_a_crop_is_followed_after_the_add_on_was_off(scene):
+    stills.stage(scene)
+    scan = stills.add_upright(stills.sheet((1, 1, 1)))
+    bpy.context.view_layer.update()
+    crop = add_crop([scan], HALF)
+    crop.hide_render = crop.hide_viewport = True
+    splat_addon.unregister()
+    scene.frame_set(2)
+    splat_addon.register()
+    for frame, x in (1, 1), (2, -1):
+        crop.location.x = x
+        crop.keyframe_insert("location", frame=frame)
+    scene.frame_set(1)
+    first = stills.shoot(scene)
+    scene.frame_set(2)
+    assert psnr(stills.shoot(scene), first[:, ::-1]) > 25 > psnr(first, first[:, ::-1])

@@ -172,6 +172,13 @@ def _on_new_state(*_: object) -> None:
         _end(uid)
 
 
+def stop_job() -> None:
+    """Cancels a render in the window. Blender crashes if its engine or nodes are taken away."""
+    if _rendering and bpy.app.is_job_running("RENDER"):
+        helpers.stop_render(bpy.context.scene)
+        main_thread.serve(lambda: not _rendering, PREPARE_PATIENCE)
+
+
 def _on_disable() -> None:
     """The helpers' last pictures outlive the add-on, and must not show in later renders."""
     _on_new_state()

@@ -1,6 +1,7 @@
 """Lets the render thread have the main thread change the file, which nothing else may do."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
@@ -24,6 +25,13 @@ def run(task: Callable[[], None], patience: float) -> None:
         _work()
     if wait([future], patience).done:
         future.result()
+
+
+def serve(until: Callable[[], bool], patience: float) -> None:
+    """On the main thread, while it waits for the render thread and no timer runs."""
+    deadline = time.monotonic() + patience
+    while not until() and time.monotonic() < deadline:
+        time.sleep(_work())
 
 
 def _work() -> float:

@@ -19,7 +19,7 @@ check() {
 eevee_on_vulkan() {
   local status
   for _ in 1 2 3 4; do
-    .venv/bin/python -m pytest -q -ra -k EEVEE
+    .venv/bin/python -m pytest -q -ra tests/scene -k EEVEE
     status=$?
     ((status == 134 || status == 139)) || break
     echo "Blender crashed with status $status."
@@ -27,18 +27,20 @@ eevee_on_vulkan() {
   return "$status"
 }
 
+# What does not involve Blender runs once: the file formats beside 5.3, which has importers to
+# compare with, and the NumPy tools and wgpu beside 5.2.
 second_lane() {
   check "ruff check" .venv/bin/ruff check
   check "ruff format" .venv/bin/ruff format --check
   check "mypy" .venv/bin/mypy
-  # The file formats do not involve Blender, so once is enough for them.
   check "pytest on Blender 5.2" \
     .venv-5.2/bin/python -m pytest -q -ra -p no:cacheprovider --ignore tests/formats
 }
 
 # Unlike a job started with &, a process substitution is stopped by Ctrl+C too.
 exec 3< <(second_lane >"$logs/second" 2>&1)
-check "pytest on Blender 5.3" .venv/bin/python -m pytest -q -ra -k "not EEVEE"
+check "pytest on Blender 5.3" \
+  .venv/bin/python -m pytest -q -ra --ignore tests/cloud -k "not EEVEE and not wgpu"
 check "pytest on Blender 5.3, in EEVEE" eevee_on_vulkan
 cat <&3
 cat "$logs/second"

@@ -40,7 +40,7 @@ def blenders_picture(device, viewport):
     return picture
 
 
-@pytest.mark.parametrize("shading", ["SOLID", "MATERIAL"])
+@pytest.mark.parametrize("shading", ["SOLID", pytest.param("MATERIAL", id="EEVEE")])
 def test_blender_draws_nothing_of_a_scan_until_it_is_handed_back(
     add, viewport, blenders_picture, shading
 ):

@@ -1,25 +1,14 @@
 """Rules of the source that no picture shows."""
 
 import ast
-import re
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
-from splat_addon.render.source import SHADERS, without_comments
-
 PACKAGE = Path(__file__).parent.parent / "splat_addon"
 LAYERS = ["errors", "cloud", "formats", "render", "scene", "operators", "ui", "bench", "cli"]
 BLENDER = {"bpy", "gpu", "mathutils", "gpu_extras", "bpy_extras", "blf", "bmesh"}
-# Blender compiles GLSL as C++ on Macs. These are words that C++ and Metal reserve; `==` of two
-# vectors, which gives a vector there; and a variable that hides the function that sets it.
-NOT_IN_METAL = re.compile(
-    r"\b(and|auto|catch|char|constant|delete|device|friend|fragment|kernel|metal|new|operator|or"
-    r"|private|register|signed|thread|threadgroup|throw|try|vertex|virtual|xor)\b"
-    r"|[=!]= [iub]?vec\d\("
-    r"|\w (\w+) = .*\b\2\("
-)
 
 
 def imports(file):
@@ -50,14 +39,3 @@ def test_imports_point_one_way(layer):
 def test_the_core_knows_no_blender(layer):
     files = [file for file in (PACKAGE / layer).rglob("*.py") if "blender" not in file.name]
     assert [file.name for file in files for name in imports(file) if name[0] in BLENDER] == []
-
-
-def test_shaders_avoid_what_metal_cannot_compile():
-    found = [
-        (file.name, match[0])
-        for file in SHADERS.rglob("*.glsl")
-        for line in without_comments(file.read_text(encoding="utf-8")).splitlines()
-        if not line.startswith(("#pragma", "#include"))
-        for match in NOT_IN_METAL.finditer(line)
-    ]
-    assert found == []

@@ -182,6 +182,7 @@ def test_a_crop_is_followed_after_the_add_on_was_off(scene):
     splat_addon.unregister()
     scene.frame_set(2)
     splat_addon.register()
+    assert [curve.is_valid for curve in scan.animation_data.drivers] == [True]
     for frame, x in (1, 1), (2, -1):
         crop.location.x = x
         crop.keyframe_insert("location", frame=frame)

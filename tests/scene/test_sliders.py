@@ -6,6 +6,7 @@ import pytest
 from splat_addon.scene import storage
 from splat_addon.scene.changes import changes
 from splat_addon.scene.gather import Gatherer
+from splat_addon.scene.looks.crops import add_crop
 
 
 @pytest.fixture
@@ -42,3 +43,12 @@ def test_an_edit_during_a_drag_is_not_lost(add, drawn, viewport, together):
         assert not changes.is_followed(scan.data)
         changes.settle()
     assert drawn()[0].bounds[1, 0] == 50
+
+
+def test_dragging_a_crop_reads_no_splat(add, drawn, monkeypatch):
+    crop = add_crop([add()])
+    _, instance = drawn()
+    before = instance.look
+    monkeypatch.delattr(storage, "fingerprint")
+    crop.location.x += 0.5
+    assert drawn()[1].look != before

@@ -7,7 +7,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
 from .common import LIVE, OVERRIDABLE
 
-LINK = "crop_link"
+LINK = "splat_crop_link"
+"""A custom property, because a driver on a setting is invalid wherever the add-on is off."""
+LINK_PATH = f'["{LINK}"]'
 KEEP_ITEMS = [
     ("INSIDE", "Inside", "Keep what is inside this crop or another such one", 0),
     ("OUTSIDE", "Outside", "Cut away what is inside this crop", 1),
@@ -24,9 +26,14 @@ def link_crops(settings: Any) -> None:
 
     A pointer alone is no dependency, and Blender does not evaluate a hidden object without one.
     """
-    settings.driver_remove(LINK)
-    if shapes := [each.object for each in settings.crops if each.object]:
-        driver = settings.driver_add(LINK).driver
+    scan = settings.id_data
+    scan[LINK] = 0.0
+    scan.driver_remove(LINK_PATH)
+    if not (shapes := [each.object for each in settings.crops if each.object]):
+        del scan[LINK]
+    else:
+        scan.id_properties_ui(LINK).update(description="Its driver ties the scan to its crops")
+        driver = scan.driver_add(LINK_PATH).driver
         driver.type = "SUM"
         for shape in shapes:
             variable = driver.variables.new()
@@ -34,8 +41,8 @@ def link_crops(settings: Any) -> None:
 
 
 def lacks_link(settings: Any) -> bool:
-    animation = settings.id_data.animation_data
-    is_linked = animation and animation.drivers.find(f"splats.{LINK}")
+    scan, animation = settings.id_data, settings.id_data.animation_data
+    is_linked = LINK in scan and animation and animation.drivers.find(LINK_PATH)
     return not is_linked and any(crop.object for crop in settings.crops)
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty
 
 from .. import handover
 from .common import LIVE, OVERRIDABLE
@@ -73,11 +73,6 @@ class SplatObjectSettings(Grading, Overriding, bpy.types.PropertyGroup):
             set=_light_scene,
         )
         crops: CollectionProperty(type=SplatCrop, override={*OVERRIDABLE, "USE_INSERTION"})
-        crop_link: FloatProperty(
-            name="Crop Link",
-            description="Its driver makes the scan depend on its crops. The value means nothing",
-            options={"HIDDEN", "ANIMATABLE"},
-        )
         crop_id: IntProperty(
             name="Crop ID",
             description="Of an empty that is a crop: what tells a duplicate from its original",

@@ -51,6 +51,11 @@ def scatter(scan, as_instance):
     return bpy.context.active_object
 
 
+def realize(obj):
+    modify(obj, lambda tree, x: node(tree, "GeometryNodeRealizeInstances", Geometry=x).outputs[0])
+    return obj
+
+
 def instance_collection(scan):
     """Moves the scan to a collection outside the scene, and returns an empty that instances it."""
     collection = bpy.data.collections.new("Scans")

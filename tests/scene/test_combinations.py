@@ -78,6 +78,14 @@ def test_a_mirrored_cropped_instance_stays_on_its_site(tmp_path, how):
     assert abs(places - SITE).max() < 4
 
 
+def test_realized_instances_stay_on_their_site(tmp_path):
+    scan = load(saved(tmp_path / "a.ply", replace(random_cloud(100), offset=SITE)))
+    node_trees.realize(node_trees.scatter(scan, True))
+    places = true_positions(formats.read(export(tmp_path / "b.ply")))
+    assert len(places) == 400
+    assert abs(places - SITE).max() < 4
+
+
 @pytest.mark.parametrize("module", ["splat", "object"])
 def test_joining_keeps_true_coordinates(tmp_path, module):
     for number in range(2):

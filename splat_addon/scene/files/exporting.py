@@ -186,14 +186,26 @@ def _piece(obj: Any, stored: Cloud, owner: Any, matrix_world: Any, depsgraph: An
     data = obj.original.data
     source = data_settings(data).source if obj.original.type == "POINTCLOUD" else None
     return Piece(
-        start_baking(stored, recipe, matrix_world), len(stored), matrix, _origin(obj), source
+        start_baking(stored, recipe, matrix_world),
+        len(stored),
+        matrix,
+        _origin(obj, depsgraph.scene.original),
+        source,
     )
 
 
-def _origin(obj: Any) -> sites.Point:
-    """Nodes that take a scan's geometry from another object bring its site along."""
-    own = sites.origin_of(obj.original.data)
-    return sites.origin_of(obj.data) if own == sites.NOWHERE else own
+def _origin(obj: Any, scene: Any) -> sites.Point:
+    """Nodes that take a scan's geometry from another object bring its site along.
+
+    Realized instances no longer say where they are from. They are of the scene's only site.
+    """
+    original = obj.original.data
+    origins = {sites.origin_of(original), sites.origin_of(obj.data)} - {sites.NOWHERE}
+    if len(origins) > 1:
+        return sites.origin_of(original)
+    if not origins and not storage.holds_splats(original):
+        origins = {sites.origin_of(each.data) for each in scene.objects if is_scan(each)}
+    return origins.pop() if len(origins) == 1 else sites.NOWHERE
 
 
 def _axes_as_imported(pieces: list[Piece], path: Path) -> str | None:

@@ -140,11 +140,11 @@ def _pieces_by_owner(context: Any, selected: bool) -> dict[str, list[Piece]]:
     depsgraph = context.evaluated_depsgraph_get()
     space = viewport_of(context)
     _check(list(_sizes(_instances(depsgraph, space, selected))), selected)
-    by_owner, stored = defaultdict(list), {}
+    by_owner, stored, site = defaultdict(list), {}, _only_site(context.scene)
     for entry, obj, owner in _instances(depsgraph, space, selected):
         if (key := obj.data.as_pointer()) not in stored:
             stored[key] = storage.load(obj.data)
-        piece = _piece(obj, stored[key], owner, entry.matrix_world, depsgraph)
+        piece = _piece(obj, stored[key], owner, entry.matrix_world, depsgraph, site)
         by_owner[owner.original.name_full].append(piece)
     return by_owner
 
@@ -170,7 +170,9 @@ def _check(sizes: list[int], selected: bool) -> None:
         raise SplatError(f"That is {sum(sizes):,} splats, and the limit is {MAX_SPLATS:,}.")
 
 
-def _piece(obj: Any, stored: Cloud, owner: Any, matrix_world: Any, depsgraph: Any) -> Piece:
+def _piece(
+    obj: Any, stored: Cloud, owner: Any, matrix_world: Any, depsgraph: Any, site: sites.Point
+) -> Piece:
     matrix = np.array(matrix_world, float)
     if not np.isfinite(matrix).all():
         raise SplatError(f"{obj.name} has a transform that is not a number.")
@@ -189,22 +191,25 @@ def _piece(obj: Any, stored: Cloud, owner: Any, matrix_world: Any, depsgraph: An
         start_baking(stored, recipe, matrix_world),
         len(stored),
         matrix,
-        _origin(obj, depsgraph.scene.original),
+        _origin(obj, site),
         source,
     )
 
 
-def _origin(obj: Any, scene: Any) -> sites.Point:
+def _origin(obj: Any, site: sites.Point) -> sites.Point:
     """Nodes that take a scan's geometry from another object bring its site along.
 
-    Realized instances no longer say where they are from. They are of the scene's only site.
+    Realized instances no longer say where they are from. They are of the scene's only `site`.
     """
     original = obj.original.data
-    origins = {sites.origin_of(original), sites.origin_of(obj.data)} - {sites.NOWHERE}
-    if len(origins) > 1:
-        return sites.origin_of(original)
-    if not origins and not storage.holds_splats(original):
-        origins = {sites.origin_of(each.data) for each in scene.objects if is_scan(each)}
+    for data in (original, obj.data):
+        if (origin := sites.origin_of(data)) != sites.NOWHERE:
+            return origin
+    return sites.NOWHERE if storage.holds_splats(original) else site
+
+
+def _only_site(scene: Any) -> sites.Point:
+    origins = {sites.origin_of(each.data) for each in scene.objects if is_scan(each)}
     return origins.pop() if len(origins) == 1 else sites.NOWHERE
 
 

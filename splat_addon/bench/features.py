@@ -19,6 +19,7 @@ from ..cloud.transform import transformed
 from ..render.shot import Shot, framing_arm
 from ..scene.editing import select_only
 from .files import best, scans_of
+from .final import time_render
 from .programs import run_program
 from .report import Figures
 from .stage import set_stage
@@ -45,7 +46,7 @@ def feature_figures(
             "viewport": {
                 look: Region(size).time(shot, method)[1] for look in _looks(scan, shot, radius)
             },
-            "f12": {look: _time_f12() for look in _looks(scan, shot, radius, final=True)},
+            "f12": {look: time_render(1) for look in _looks(scan, shot, radius, final=True)},
             "operator": _once(_operators(ply, shot)),
         }
     return figures
@@ -53,10 +54,6 @@ def feature_figures(
 
 def _once(steps: Steps) -> Figures:
     return {name: best(step, 1) for name, step in steps.items()}
-
-
-def _time_f12() -> float:
-    return Method(1, 1).milliseconds(lambda _: bpy.ops.render.render(), [0], tuple)
 
 
 def _in_python(scan: Cloud, ply: Path) -> Steps:

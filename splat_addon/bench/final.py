@@ -20,10 +20,10 @@ def time_f12(
     scene: Any = bpy.context.scene
     scene.render.engine = engine
     scene.view_settings.view_transform = view_transform
-    times = {"ours": _time_render(runs)}
+    times = {"ours": time_render(runs)}
     if HAS_OWN_SPLATS:
         scan.splats.enabled = False
-        times["blender"] = _time_render(runs)
+        times["blender"] = time_render(runs)
     return times
 
 
@@ -35,9 +35,9 @@ def time_own_sample(cloud: Cloud, camera: Camera, runs: int = 3) -> float:
     times = []
     for samples in ("8", "32"):
         scene.display.render_aa = samples
-        times.append(_time_render(runs))
+        times.append(time_render(runs))
     return (times[1] - times[0]) / 24
 
 
-def _time_render(runs: int) -> float:
+def time_render(runs: int) -> float:
     return Method(1, runs).milliseconds(lambda _: bpy.ops.render.render(), [0], tuple)

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from math import pi
 
-import numpy as np
-
-from ..render import Camera, Collection, Renderer, Settings, stereo_pair
+from ..render import Camera, Collection, Renderer, Settings
+from ..render.camera import off_axis_pair
 from ..render.methods import PROJECTIONS
 from .frames import time_frames
 from .timing import Method
@@ -29,19 +28,12 @@ def time_methods(
         return time_frames(renderer, collection, seen_by, chosen, method)[0]
 
     times = {name.lower(): frame(cameras, name) for name in PROJECTIONS}
-    eyes = [eye for camera in cameras for eye in _off_axis_eyes(camera, distance)]
+    eyes = [
+        eye for camera in cameras for eye in off_axis_pair(camera, EYE_SHARE * distance, distance)
+    ]
     times["stereo"] = 2 * frame(eyes, "EWA")
     times["panorama"] = frame(list(map(_all_round, cameras)), "EWA")
     return times
-
-
-def _off_axis_eyes(camera: Camera, distance: float) -> tuple[Camera, Camera]:
-    def eye(side: float) -> Camera:
-        x, y, z = np.add(camera.eye, np.multiply(camera.axes[0], side * distance)).tolist()
-        center = camera.center[0] + side * camera.focal[0], camera.center[1]
-        return replace(camera, eye=(x, y, z), center=center)
-
-    return stereo_pair(eye(-EYE_SHARE / 2), eye(EYE_SHARE / 2))
 
 
 def _all_round(camera: Camera) -> Camera:

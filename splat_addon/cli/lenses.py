@@ -8,8 +8,8 @@ import numpy as np
 
 from ..cloud import Floats
 from ..errors import SplatError
-from ..render import Camera, stereo_pair
-from ..render.camera import PANORAMAS
+from ..render import Camera
+from ..render.camera import PANORAMAS, off_axis_pair
 from ..render.shot import Shot
 from . import numbers
 
@@ -75,7 +75,7 @@ def cameras(args: argparse.Namespace, shot: Shot, degrees: float) -> tuple[Camer
         camera = _panorama(camera, args.panorama.upper(), args.fov)
     if not args.stereo:
         return (camera,)
-    return stereo_pair(*(_eye(camera, side * args.stereo, focus) for side in (-0.5, 0.5)))
+    return off_axis_pair(camera, args.stereo, focus)
 
 
 def joined(pictures: list[Floats], layout: str) -> Floats:
@@ -90,10 +90,3 @@ def _panorama(camera: Camera, kind: str, degrees: float | None) -> Camera:
     angle = radians(degrees or 180) / 2
     focal = min(width, height) / 2 / (angle if kind == "EQUIDISTANT" else 2 * sin(angle / 2))
     return replace(camera, panorama=kind, focal=(focal, focal), max_angle=angle)
-
-
-def _eye(camera: Camera, offset: float, focus: float) -> Camera:
-    """Off-axis: the frame is shifted, and the eye is not turned. A panorama's eyes are parallel."""
-    x, y, z = (camera.eye + offset * np.array(camera.axes[0])).tolist()
-    shift = 0 if camera.panorama else camera.focal[0] * offset / focus
-    return replace(camera, eye=(x, y, z), center=(camera.center[0] + shift, camera.center[1]))

@@ -109,7 +109,7 @@ class Camera:
 
     def cropped(self, left: int, top: int, width: int, height: int) -> Self:
         """A camera that draws exactly these pixels of this one's picture."""
-        x, y, frame_width, frame_height = self.frame or (0, 0, *self.size)
+        x, y, frame_width, frame_height = self.whole_frame
         return replace(
             self,
             size=(width, height),
@@ -117,6 +117,11 @@ class Camera:
             frame=(x - left, y - top, frame_width, frame_height),
             partner=self.partner and self.partner.cropped(left, top, width, height),
         )
+
+    @property
+    def whole_frame(self) -> tuple[int, int, int, int]:
+        """As `frame`, also where the picture is all of it."""
+        return self.frame or (0, 0, *self.size)
 
     @property
     def eyes(self) -> tuple["Camera", ...]:
@@ -189,7 +194,7 @@ class Camera:
     @property
     def tangent_limits(self) -> tuple[float, float, float, float]:
         """The least x/z and y/z, then the greatest, at which EWA's Jacobian is taken."""
-        x, y, width, height = self.frame or (0, 0, *self.size)
+        x, y, width, height = self.whole_frame
         (cx, cy), (fx, fy) = self.center, self.focal
         margin = JACOBIAN_MARGIN / 2
         return (
@@ -207,6 +212,17 @@ def stereo_pair(left: Camera, right: Camera) -> tuple[Camera, Camera]:
         raise SplatError("The two eyes differ in size or in their kind of lens.")
     left, right = (replace(eye, partner=None, side=0) for eye in (left, right))
     return replace(left, partner=right), replace(right, partner=left, side=1)
+
+
+def off_axis_pair(camera: Camera, apart: float, focus: float) -> tuple[Camera, Camera]:
+    """Eyes that converge at `focus` by a shift of the frame. A panorama's are parallel."""
+
+    def eye(offset: float) -> Camera:
+        shift = 0 if camera.panorama else camera.focal[0] * offset / focus
+        place = _row(camera.eye + offset * np.array(camera.axes[0]))
+        return replace(camera, eye=place, center=(camera.center[0] + shift, camera.center[1]))
+
+    return stereo_pair(eye(-apart / 2), eye(apart / 2))
 
 
 def _row(vector: ArrayLike) -> Row:

@@ -28,3 +28,9 @@ def unpack_indices(device: Device, floats: Floats, count: int, kind: str) -> Buf
     shader = stage("indices.map.glsl", defines=("PLAIN" if kind == "uint" else "PAIRS",))
     device.map(shader, 0, count, portable=True, listed=listed, indices=result, pairs=result)
     return result
+
+
+def upload_indices(device: Device, indices: NDArray[np.integer]) -> Buffer:
+    """As a `uint` buffer."""
+    with device.lock:
+        return unpack_indices(device, as_floats(indices), len(indices), "uint")

@@ -2,7 +2,7 @@
 
 import struct
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -91,3 +91,9 @@ class Instance:
         if record != self.record or look.uses != self.look.uses:
             self.record, self.packed, self.look = record, _RECORD.pack(*record), look
             self.revision += 1
+
+
+def records_of(instances: Iterable[Instance]) -> NDArray[np.float64]:
+    """(n, 5, 4), read-only."""
+    doubles = np.frombuffer(b"".join([each.packed for each in instances]))
+    return doubles.reshape(-1, RECORD_FLOATS // 4, 4)

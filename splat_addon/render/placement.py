@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .devices import Buffer, Device
 from .functions import Use
-from .instance import RECORD_FLOATS, Instance
+from .instance import Instance, records_of
 from .sources import Source
 
 ROWS_PER_RECORD = 6
@@ -49,8 +49,7 @@ class Placement:
 
 def place(device: Device, groups: Mapping[Source, list[Instance]], revision: int = 0) -> Placement:
     instances = [each for group in groups.values() for each in group]
-    doubles = np.frombuffer(b"".join([each.packed for each in instances]))
-    exact = doubles.reshape(-1, RECORD_FLOATS // 4, 4)
+    exact = records_of(instances)
     records = np.zeros((len(instances), ROWS_PER_RECORD, 4), np.float32)
     records[:, :-1] = exact
     records[:, -1, :3] = exact[:, :3, 3] - records[:, :3, 3]

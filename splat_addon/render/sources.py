@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from ..errors import SplatError
 from .data import SplatData
 from .devices import Buffer, Device
-from .indices import as_floats, unpack_indices
+from .indices import upload_indices
 
 
 class Subset:
@@ -23,9 +23,7 @@ class Subset:
         listed = np.flatnonzero(listed) if listed.dtype == bool else listed.astype(np.int64)
         if len(listed) and not 0 <= listed.min() <= listed.max() < data.count:
             raise SplatError(f"An index lies outside the {data.count:,} splats of the data.")
-        self.count = len(listed)
-        with device.lock:
-            self.indices = unpack_indices(device, as_floats(listed), self.count, "uint")
+        self.indices, self.count = upload_indices(device, listed), len(listed)
 
 
 class Blank:

@@ -71,11 +71,7 @@ class Crowd:
     def _prominent(self, far: Sight, camera: Camera) -> list[int]:
         """The instances that gain most by a cut of their own."""
         angles = self._spreads * np.exp2(far.octaves)
-        angles /= (
-            max((camera.frame or (0, 0, *camera.size))[2:])
-            if camera.orthographic
-            else max(camera.focal)
-        )
+        angles /= max(camera.whole_frame[2:]) if camera.orthographic else max(camera.focal)
         wide = np.flatnonzero(self._divisible & (angles > LEAST_ANGLE))
         chosen: list[int] = wide[np.argsort(-angles[wide])[:MOST_OWN_CUTS]].tolist()
         return chosen

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..data import SplatData
 from ..devices import Buffer, Device
-from ..indices import as_floats, unpack_indices
+from ..indices import upload_indices
 from ..source import stage
 from ..sources import Subset
 
@@ -24,11 +24,6 @@ class Ranges(NamedTuple):
     starts: NDArray[np.int64]
     counts: NDArray[np.int64]
     table: Buffer | None = None
-
-
-def upload(device: Device, numbers: NDArray[np.integer]) -> Buffer:
-    with device.lock:
-        return unpack_indices(device, as_floats(numbers), len(numbers), "uint")
 
 
 class Lister:
@@ -47,7 +42,7 @@ class Lister:
         rows = [np.column_stack([x.counts.cumsum() - x.counts, x.starts]) for x in lists]
         device, made, first = self._device, [], 0
         with device.lock:
-            ranges = upload(device, np.concatenate(rows).ravel())
+            ranges = upload_indices(device, np.concatenate(rows).ravel())
             for data, starts, counts, table in lists:
                 count = int(counts.sum())
                 indices = self._buffer(count, spare)

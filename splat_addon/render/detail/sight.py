@@ -63,7 +63,7 @@ def sees_alike(old: Camera, new: Camera, nearest: float) -> bool:
 
 def _planes(camera: Camera) -> np.ndarray:
     """Round what the camera sees: rows of an inward unit normal and an offset, in view space."""
-    x, y, width, height = camera.frame or (0, 0, *camera.size)
+    x, y, width, height = camera.whole_frame
     rows: list[tuple[float, ...]] = [(0, 0, 1, -camera.near), (0, 0, -1, camera.far)]
     for axis, (start, length) in enumerate([(x, width), (y, height)]):
         for sign, edge in ((1, start - MARGIN * length), (-1, start + (1 + MARGIN) * length)):

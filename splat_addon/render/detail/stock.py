@@ -6,7 +6,7 @@ import numpy as np
 
 from ..collection import Collection
 from ..data import SplatData
-from ..instance import RECORD_FLOATS, Instance, Look
+from ..instance import Instance, Look, records_of
 from ..sources import Source
 from .choice import Crowd
 from .trees import trees
@@ -44,7 +44,7 @@ class Stock:
         self.trees = [(data, tree) for data in numbers if (tree := trees[data])]
         ladders = [tree.ladder for _, tree in self.trees]
         self.crowd = Crowd(ladders, np.array(kinds, np.intp)) if kinds else None
-        self.matrices = self._read_matrices()
+        self.matrices = records_of(self.treed)[:, :3]
         """(n, 3, 4), of the instances that are merged."""
 
     def follow(self, collection: Collection) -> bool:
@@ -54,12 +54,8 @@ class Stock:
         if self.revision != (revision := collection.revision):
             if self._find_numbered() != self._numbered:
                 return False
-            self.revision, self.matrices = revision, self._read_matrices()
+            self.revision, self.matrices = revision, records_of(self.treed)[:, :3]
         return True
-
-    def _read_matrices(self) -> np.ndarray:
-        records = np.frombuffer(b"".join([each.packed for each in self.treed]))
-        return records.reshape(-1, RECORD_FLOATS // 4, 4)[:, :3]
 
     def _find_numbered(self) -> set[Instance]:
         pairs = self.collection.pairs

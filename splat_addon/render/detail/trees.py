@@ -8,15 +8,16 @@ from ...cloud.tree import Tree
 from ...errors import CapacityError
 from ..data import SplatData
 from ..devices import Device
+from ..indices import upload_indices
 from .ladder import Ladder, Levels
-from .ranges import Ranges, upload
+from .ranges import Ranges
 
 
 class TreeData:
     def __init__(self, device: Device, tree: Tree) -> None:
         self.ladder = Ladder(tree.chunks)
         self.nodes = SplatData(device, tree.nodes)
-        self.leaves = upload(device, tree.leaves)
+        self.leaves = upload_indices(device, tree.leaves)
 
     def ranges(self, data: SplatData, levels: Levels) -> list[Ranges]:
         """Of a cut: the scan's own splats, and the merged ones, where there are any."""

@@ -41,8 +41,7 @@ class Pose:
     @classmethod
     def of(cls, camera: Camera, collection: Collection) -> "Pose":
         matrices: dict[object, Points] = {
-            instance: np.vstack([np.reshape(instance.record[:12], (3, 4)), (0, 0, 0, 1)])
-            for _, instance in collection.pairs
+            instance: instance.matrix for _, instance in collection.pairs
         }
         return cls(camera, matrices, [instance.look.uses for _, instance in collection.pairs])
 

@@ -15,7 +15,7 @@ from mathutils import Vector
 from ...render import Camera, Collection, Instance, Limits, Renderer
 from ...render.detail import Cutter
 from ...render.devices.blender import blender_device
-from ..gather import Gatherer, render_settings
+from ..gather import Gatherer
 from ..looks.styling import Source
 from ..viewport.sight import Sight, sight_of
 from ..visibility import visible_instances
@@ -60,8 +60,7 @@ class Pick:
     ) -> None:
         self._camera = replace(sight.camera, partner=None, side=0).cropped(*pixel, 1, 1)
         self._ray = _ray(self._camera)
-        settings = render_settings(depsgraph.scene, True, sight.obj, space)
-        self._settings = replace(settings, modifiers=settings.modifiers + sight.modifiers)
+        self._settings = sight.settings(depsgraph.scene, True, space)
         self._device = blender_device()
         self._view = Renderer(self._device).view()
         self._copies: defaultdict[Any, list[tuple[Source, Any]]] = defaultdict(list)

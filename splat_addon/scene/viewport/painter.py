@@ -1,7 +1,6 @@
 """One redraw of one region: the splats, hidden by what Blender drew, and shown over it."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +10,6 @@ import gpu
 from ...render import Camera, Rectangle, Renderer
 from ..detail.navigator import Navigator, Scene
 from ..detail.pace import Pace
-from ..gather import render_settings
 from ..settings import scene_settings
 from .display import Display
 from .mesh_depth import MeshDepth
@@ -88,10 +86,8 @@ class Painter:
         self._underlays[camera.side] = state, underlay
 
         outlines = display.outlines and survey.has_selected_scan
-        settings = render_settings(depsgraph.scene, display.has_wires or outlines, sight.obj, space)
+        settings = sight.settings(depsgraph.scene, display.has_wires or outlines, space)
         self.tools.renderer.reserve(scene_settings(depsgraph.scene).reserve)
-        if sight.modifiers:
-            settings = replace(settings, modifiers=settings.modifiers + sight.modifiers)
         picture = self.navigator.draw(
             Scene(survey.collection, survey.state, depsgraph, space),
             camera,

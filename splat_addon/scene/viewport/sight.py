@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...render import Camera, Modifier, Use, stereo_pair
+from ...render import Camera, Modifier, Settings, Use, stereo_pair
 from ...render.source import glsl
 from ..cameras import (
     LEFT,
@@ -18,6 +18,7 @@ from ..cameras import (
     frame_camera,
     is_panoramic,
 )
+from ..gather import render_settings
 
 ROUNDING = 2.0**-20
 """A generous bound on the relative error of Blender's view matrix."""
@@ -33,6 +34,12 @@ class Sight:
     obj: Any = None
     """In camera view, the evaluated camera."""
     modifiers: tuple[Use, ...] = ()
+
+    def settings(self, scene: Any, passes: bool, space: Any) -> Settings:
+        settings = render_settings(scene, passes, self.obj, space)
+        if self.modifiers:
+            return replace(settings, modifiers=settings.modifiers + self.modifiers)
+        return settings
 
 
 def sight_of(context: Any, depsgraph: Any, size: tuple[int, int]) -> Sight:

@@ -5,13 +5,13 @@ from .camera import Camera, Rectangle, stereo_pair
 from .collection import Collection
 from .cpu_sort import shutdown
 from .data import SplatData
+from .drawables import Blank, Subset
 from .functions import Generator, Modifier, Table, Use
 from .instance import Instance, Look
 from .late_order import Sort
 from .picture import Limits, Picture
 from .renderer import Renderer
 from .settings import Settings
-from .sources import Blank, Subset
 from .view import View
 
 __all__ = [

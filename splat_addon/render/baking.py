@@ -12,13 +12,13 @@ from .chain import chain_code
 from .constants import frame_rows
 from .data import staged_slabs
 from .devices import Binding, Device
+from .drawables import Blank
 from .instance import Instance, Look
 from .placement import place
 from .programs import check
 from .projection import table_bindings
 from .settings import Settings
 from .source import Stage, stage
-from .sources import Blank
 
 WIDTH = 512
 COLOR_STEP = 0.0625

@@ -4,22 +4,22 @@ import weakref
 from collections.abc import Iterable
 
 from .devices import Device
+from .drawables import Drawable, stored
 from .instance import Instance
 from .placement import Placement, place
-from .sources import Source, stored
 
 
 class Collection:
-    """An immutable list of sources and instances. Its identity is its version."""
+    """An immutable list of drawables and instances. Its identity is its version."""
 
-    def __init__(self, pairs: Iterable[tuple[Source, Instance]]) -> None:
+    def __init__(self, pairs: Iterable[tuple[Drawable, Instance]]) -> None:
         self.pairs = tuple(pairs)
-        self.groups: dict[Source, list[Instance]] = {}
-        """The instances of each source that has any splats."""
-        for source, instance in self.pairs:
-            if source.count:
-                self.groups.setdefault(source, []).append(instance)
-        self.count = sum(source.count * len(each) for source, each in self.groups.items())
+        self.groups: dict[Drawable, list[Instance]] = {}
+        """The instances of each drawable that has any splats."""
+        for drawable, instance in self.pairs:
+            if drawable.count:
+                self.groups.setdefault(drawable, []).append(instance)
+        self.count = sum(drawable.count * len(each) for drawable, each in self.groups.items())
         self._placement: Placement | None = None
         self._hold: weakref.ref[Hold] | None = None
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .devices import Buffer, Device
+from .drawables import Drawable
 from .functions import Use
 from .instance import Instance, records_of
-from .sources import Source
 
 ROWS_PER_RECORD = 6
 
@@ -20,7 +20,7 @@ ROWS_PER_RECORD = 6
 class Run(NamedTuple):
     """Consecutive instances that one dispatch projects."""
 
-    source: Source
+    drawable: Drawable
     instances: list[Instance]
 
 
@@ -39,7 +39,7 @@ class Placement:
     def bounds(self) -> NDArray[np.float64]:
         """(2, 3): the middle and the half size of a box round all centres, in the world."""
         sizes = [len(run.instances) for run in self.runs]
-        boxes = np.repeat([run.source.bounds for run in self.runs], sizes, axis=0).astype(float)
+        boxes = np.repeat([run.drawable.bounds for run in self.runs], sizes, axis=0).astype(float)
         linear = self.matrices[..., :3]
         middles = np.matvec(linear, boxes.mean(axis=1)) + self.matrices[..., 3]
         halves = np.matvec(np.abs(linear), (boxes[:, 1] - boxes[:, 0]) / 2)
@@ -47,7 +47,9 @@ class Placement:
         return np.array([high + low, high - low]) / 2
 
 
-def place(device: Device, groups: Mapping[Source, list[Instance]], revision: int = 0) -> Placement:
+def place(
+    device: Device, groups: Mapping[Drawable, list[Instance]], revision: int = 0
+) -> Placement:
     instances = [each for group in groups.values() for each in group]
     exact = records_of(instances)
     records = np.zeros((len(instances), ROWS_PER_RECORD, 4), np.float32)
@@ -69,8 +71,8 @@ def place(device: Device, groups: Mapping[Source, list[Instance]], revision: int
     rows = np.concatenate([records.ravel(), values], dtype=np.float32)
 
     runs = [
-        Run(source, list(run))
-        for source, group in groups.items()
+        Run(drawable, list(run))
+        for drawable, group in groups.items()
         for _, run in (groupby(group, _bindings) if starts else [(None, iter(group))])
     ]
     follows = any(use.function.follows_the_view for uses in starts for use in uses)

@@ -9,13 +9,13 @@ from .chain import table_name
 from .collection import Collection
 from .constants import frame_rows
 from .devices import Binding, Buffer, Device
+from .drawables import Drawable, Subset, stored
 from .functions import Use
 from .order import Order
 from .placement import numbers_of
 from .programs import Variant, working_stage
 from .scratch import Scratch
 from .settings import Settings
-from .sources import Source, Subset, stored
 
 EMPTY_BOX = 0xFFFF
 
@@ -73,16 +73,16 @@ def project(
     passes = range(variant.eyes) if portable else [-1]
     end, first_record = count, 0
     for run in placement.runs:
-        source, uses = run.source, run.instances[0].look.uses
-        is_blank = stored(source) is None
+        drawable, uses = run.drawable, run.instances[0].look.uses
+        is_blank = stored(drawable) is None
         shader, errors = working_stage(device, variant, uses, settings.modifiers, is_blank)
         projection.errors.update(dict.fromkeys(errors))
-        slots = source.count * len(run.instances)
-        listed_from = source.data.count if isinstance(source, Subset) else 0
+        slots = drawable.count * len(run.instances)
+        listed_from = drawable.data.count if isinstance(drawable, Subset) else 0
         own: dict[str, Binding] = {
-            **_source_bindings(scratch, source),
+            **_drawable_bindings(scratch, drawable),
             **table_bindings(device, (*uses, *settings.modifiers)),
-            "u_run": (end - 1, source.count, first_record, listed_from),
+            "u_run": (end - 1, drawable.count, first_record, listed_from),
         }
         for eye in passes:
             first = end - slots + max(eye, 0) * count
@@ -116,11 +116,11 @@ def _allocate(scratch: Scratch, variant: Variant, count: int) -> Projection:
     return Projection(variant, memory, scratch.buffer("boxes", "uint", keyed), unsorted)
 
 
-def _source_bindings(scratch: Scratch, source: Source) -> dict[str, Binding]:
+def _drawable_bindings(scratch: Scratch, drawable: Drawable) -> dict[str, Binding]:
     """What a shader does not read must be bound all the same."""
-    data, unread = stored(source), scratch.buffer("unread", "uvec4", 1)
+    data, unread = stored(drawable), scratch.buffer("unread", "uvec4", 1)
     buffers = [data.heads, data.tails, *data.sh_parts] if data else []
     return {
         **dict(zip(("heads", "tails", "sh0", "sh1", "sh2"), buffers + [unread] * 5, strict=False)),
-        "indices": source.indices if isinstance(source, Subset) else scratch.number("zero", 0),
+        "indices": drawable.indices if isinstance(drawable, Subset) else scratch.number("zero", 0),
     }

@@ -13,7 +13,7 @@ from .changes import changes
 from .edit_mode import viewport_key
 from .extras import TRACED
 from .looks.attached import forget_closed_viewports
-from .looks.styling import Source, Stylist, view_modifiers
+from .looks.styling import Styled, Stylist, view_modifiers
 from .settings import camera_settings, object_settings, overrides, scene_settings
 from .visibility import is_indirect, visible_instances
 
@@ -63,9 +63,9 @@ class Gatherer:
 
     def walk(
         self, depsgraph: bpy.types.Depsgraph, space: bpy.types.SpaceView3D | None, scene: Any = None
-    ) -> Iterator[tuple[Any, Name, Source | None]]:
-        """Yields each visible instance, a name for its geometry, and its source if we draw it."""
-        sources: dict[Hashable, Source | None] = {}
+    ) -> Iterator[tuple[Any, Name, Styled | None]]:
+        """Yields each visible instance, a name for its geometry, and its look if we draw it."""
+        known: dict[Hashable, Styled | None] = {}
         shown: defaultdict[int, list[Claim]] = defaultdict(list)
         ordinals: defaultdict[Hashable, int] = defaultdict(int)
         instances: dict[Hashable, Instance] = {}
@@ -74,38 +74,38 @@ class Gatherer:
             uid = obj.original.session_uid
             address = obj.data.as_pointer() if entry.is_instance else 0
             name = owner.original.session_uid, uid, address
-            if name not in sources:
-                sources[name] = self._source(stylist, obj, owner)
-                shown[uid].extend([found.claim] if (found := sources[name]) else [])
-            if source := sources[name]:
-                data = source.data
+            if name not in known:
+                known[name] = self._style(stylist, obj, owner)
+                shown[uid].extend([found.claim] if (found := known[name]) else [])
+            if styled := known[name]:
+                data = styled.data
                 family = name[0], uid, id(data)
                 ordinals[family] += 1
                 key = family, ordinals[family]
-                instances[key] = self._place(key, entry.matrix_world.copy(), source.look)
+                instances[key] = self._place(key, entry.matrix_world.copy(), styled.look)
                 pairs.append((data, instances[key]))
-            yield entry, name, source
+            yield entry, name, styled
         for uid, claims in shown.items():
             cache.hold(uid, claims)
         self._instances = instances
-        self.errors = [error for x in sources.values() if x for error in x.errors]
+        self.errors = [error for x in known.values() if x for error in x.errors]
         if pairs != self._pairs:
             self._pairs, self._collection = pairs, Collection(pairs)
 
     def follow(
         self, depsgraph: bpy.types.Depsgraph, obj: Any, space: bpy.types.SpaceView3D | None = None
-    ) -> Source | None:
+    ) -> Styled | None:
         """Updates a scan that has no instances. None if it has changed too much for that."""
-        source = self._source(Stylist(depsgraph, depsgraph.scene, space), obj, obj)
-        if source is None:
+        styled = self._style(Stylist(depsgraph, depsgraph.scene, space), obj, obj)
+        if styled is None:
             return None
         uid = obj.original.session_uid
-        instance = self._instances.get(((uid, uid, id(source.data)), 1))
+        instance = self._instances.get(((uid, uid, id(styled.data)), 1))
         if instance is None:
             return None
-        cache.hold(uid, [source.claim])
-        instance.place(obj.matrix_world, source.look)
-        return source
+        cache.hold(uid, [styled.claim])
+        instance.place(obj.matrix_world, styled.look)
+        return styled
 
     def _place(self, key: Hashable, matrix: Any, look: Look) -> Instance:
         instance = self._instances.get(key)
@@ -114,14 +114,14 @@ class Gatherer:
         instance.place(matrix, look)
         return instance
 
-    def _source(self, stylist: Stylist, obj: Any, owner: Any) -> Source | None:
+    def _style(self, stylist: Stylist, obj: Any, owner: Any) -> Styled | None:
         depsgraph = stylist.depsgraph
         if not draws_splats(obj, depsgraph.mode):
             return None
         is_traced = depsgraph.mode == "RENDER" and stylist.scene.render.engine == "CYCLES"
         if is_traced and is_indirect(owner, depsgraph):
             return None
-        return stylist.source(obj, owner, cache.fetch(self._device, obj.data, _key(depsgraph, obj)))
+        return stylist.style(obj, owner, cache.fetch(self._device, obj.data, _key(depsgraph, obj)))
 
 
 def draws_splats(obj: Any, mode: str = "RENDER") -> bool:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..camera import Camera
+from .coverage import Balls, Coverage, coverage_of
 from .ladder import Ladder, Levels, Steps
-from .sight import Balls, Sight, sight_of
 
 MOST_OWN_CUTS = 8
 """Each costs index lists and dispatches of its own. Other instances stand on rungs."""
@@ -50,7 +50,7 @@ class Crowd:
         views[..., 3] -= axes @ camera.eye
         scales = np.sqrt(np.einsum("nij,nij->jn", matrices[..., :3], matrices[..., :3]).max(axis=0))
         centers = np.einsum("nij,nj->in", views, self._centers)
-        far = sight_of(Balls(centers, scales, self._spreads, self._reaches), camera)
+        far = coverage_of(Balls(centers, scales, self._spreads, self._reaches), camera)
         own = self._prominent(far, camera)
 
         savings = self._steps.savings.copy()
@@ -62,13 +62,13 @@ class Crowd:
             chunks, view = ladder.chunks, views[number]
             centers = np.einsum("ij,nj->in", view[:, :3], chunks.centers) + view[:, 3:]
             balls = Balls(centers, scales[number], chunks.spreads, chunks.reaches)
-            parts.append((ladder.by_chunk, sight_of(balls, camera)))
+            parts.append((ladder.by_chunk, coverage_of(balls, camera)))
 
         rungs, *levels = _steps_taken(parts, self.count - budget, finest)
-        nearest = min(float(np.fmin.reduce(sight.distances)) for _, sight in parts)
+        nearest = min(float(np.fmin.reduce(coverage.distances)) for _, coverage in parts)
         return Choice(rungs.astype(np.intp), dict(zip(own, levels, strict=True)), nearest)
 
-    def _prominent(self, far: Sight, camera: Camera) -> list[int]:
+    def _prominent(self, far: Coverage, camera: Camera) -> list[int]:
         """The instances that gain most by a cut of their own."""
         angles = self._spreads * np.exp2(far.octaves)
         angles /= max(camera.whole_frame[2:]) if camera.orthographic else max(camera.focal)
@@ -77,9 +77,9 @@ class Crowd:
         return chosen
 
 
-def _steps_taken(parts: list[tuple[Steps, Sight]], excess: int, finest: float) -> list[Levels]:
+def _steps_taken(parts: list[tuple[Steps, Coverage]], excess: int, finest: float) -> list[Levels]:
     """By each part: the finest on screen, until they have saved `excess` splats."""
-    bins = [_bins(steps.octaves + sight.octaves) for steps, sight in parts]
+    bins = [_bins(steps.octaves + coverage.octaves) for steps, coverage in parts]
     saved = np.zeros(BINS + 1)
     for (steps, _), numbers in zip(parts, bins, strict=True):
         saved[1:] += np.bincount(numbers.ravel(), steps.savings.ravel(), BINS)

@@ -9,11 +9,11 @@ from ..camera import Camera
 from ..collection import Collection
 from ..data import SplatData
 from ..devices import Device
-from ..sources import Source, Subset
+from ..drawables import Drawable, Subset
 from .choice import Choice, Crowd
+from .coverage import sees_alike
 from .ladder import RUNGS, Levels
 from .ranges import Lister, Ranges
-from .sight import sees_alike
 from .stock import Pair, Stock
 from .trees import TreeData
 
@@ -39,7 +39,7 @@ class Cutter:
         self._device, self._lister = device, Lister(device)
         self._stock = Stock(Collection([]))
         self._last: Cut | None = None
-        self._lists: dict[tuple[SplatData, bytes], list[Source]] = {}
+        self._lists: dict[tuple[SplatData, bytes], list[Drawable]] = {}
         self._thinned: dict[tuple[SplatData, int], Subset] = {}
 
     def missing(self, collection: Collection) -> list[SplatData]:
@@ -106,13 +106,13 @@ class Cutter:
             data, tree = stock.trees[crowd.kinds[first]]
             cuts.append((data, tree, choice.own.get(first, tree.ladder.rungs[choice.rungs[first]])))
         return [
-            (source, stock.treed[number])
-            for sources, group in zip(self._sources(cuts), groups, strict=True)
-            for source in sources
+            (drawable, stock.treed[number])
+            for drawables, group in zip(self._drawables(cuts), groups, strict=True)
+            for drawable in drawables
             for number in group.tolist()
         ]
 
-    def _sources(self, cuts: list[tuple[SplatData, TreeData, Levels]]) -> list[list[Source]]:
+    def _drawables(self, cuts: list[tuple[SplatData, TreeData, Levels]]) -> list[list[Drawable]]:
         """What draws each cut. Equal cuts share it, and so do those that the last had too."""
         keys = [(data, levels.tobytes()) for data, _, levels in cuts]
         self._lists = {key: self._lists[key] for key in keys if key in self._lists}
@@ -128,4 +128,4 @@ class Cutter:
 
 
 def _count(pairs: Sequence[Pair]) -> int:
-    return sum([source.count for source, _ in pairs])
+    return sum([drawable.count for drawable, _ in pairs])

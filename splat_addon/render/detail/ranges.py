@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ..data import SplatData
 from ..devices import Buffer, Device
+from ..drawables import Subset
 from ..indices import upload_indices
 from ..source import stage
-from ..sources import Subset
 
 LEAST_ROOM = 1 << 16
 """Short lists all get this much, so that any of their buffers suits any other."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from ..collection import Collection
 from ..data import SplatData
+from ..drawables import Drawable
 from ..instance import Instance, Look, records_of
-from ..sources import Source
 from .choice import Crowd
 from .trees import trees
 
-type Pair = tuple[Source, Instance]
+type Pair = tuple[Drawable, Instance]
 
 
 class Stock:
@@ -27,18 +27,18 @@ class Stock:
         missing: dict[SplatData, None] = {}
         numbers: dict[SplatData, int] = {}
         kinds: list[int] = []
-        for source, instances in collection.groups.items():
-            if not isinstance(source, SplatData):
-                self.fixed += [(source, each) for each in instances]
+        for drawable, instances in collection.groups.items():
+            if not isinstance(drawable, SplatData):
+                self.fixed += [(drawable, each) for each in instances]
                 continue
             merged = [each for each in instances if each not in self._numbered]
-            if merged and source not in trees:
-                missing[source] = None
-            if merged and trees.get(source):
+            if merged and drawable not in trees:
+                missing[drawable] = None
+            if merged and trees.get(drawable):
                 self.treed += merged
-                kinds += [numbers.setdefault(source, len(numbers))] * len(merged)
+                kinds += [numbers.setdefault(drawable, len(numbers))] * len(merged)
                 instances = [each for each in instances if each in self._numbered]
-            self.bare += [(source, each) for each in instances]
+            self.bare += [(drawable, each) for each in instances]
         self.missing = list(missing)
         """The scans whose tree is yet to be built."""
         self.trees = [(data, tree) for data in numbers if (tree := trees[data])]

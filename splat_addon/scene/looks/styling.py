@@ -27,7 +27,7 @@ _blanks: WeakValueDictionary[int, Blank] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
-class Source:
+class Styled:
     """What all instances of one geometry, under one visible object, have in common."""
 
     claim: Claim
@@ -47,7 +47,7 @@ class Stylist:
         self.depsgraph, self.scene, self._space = depsgraph, scene, space
         self._settings = scene_settings(scene)
 
-    def source(self, obj: Any, owner: Any, claim: Claim) -> Source:
+    def style(self, obj: Any, owner: Any, claim: Claim) -> Styled:
         depsgraph, upload = self.depsgraph, claim.upload
         scan = obj.original.evaluated_get(depsgraph)
         recipe = read_recipe(obj, owner, depsgraph, lambda: _bulk(upload, obj.data))
@@ -66,8 +66,8 @@ class Stylist:
         look = replace(look, mask=mask, holdout=holdout, modifiers=(*look.modifiers, *tints))
         if recipe.generator is not None:
             data = _blanks.setdefault(recipe.count, Blank(recipe.count))
-            return Source(claim, data, look, ANYWHERE, recipe.errors)
-        return Source(claim, upload.data, look, self._reach(upload, recipe), recipe.errors)
+            return Styled(claim, data, look, ANYWHERE, recipe.errors)
+        return Styled(claim, upload.data, look, self._reach(upload, recipe), recipe.errors)
 
     def _reach(self, upload: Upload, recipe: Recipe) -> float:
         if (

@@ -16,7 +16,7 @@ from ...render import Camera, Collection, Instance, Limits, Renderer
 from ...render.detail import Cutter
 from ...render.devices.blender import blender_device
 from ..gather import Gatherer
-from ..looks.styling import Source
+from ..looks.styling import Styled
 from ..viewport.sight import Sight, sight_of
 from ..visibility import visible_instances
 
@@ -63,11 +63,11 @@ class Pick:
         self._settings = sight.settings(depsgraph.scene, True, space)
         self._device = blender_device()
         self._view = Renderer(self._device).view()
-        self._copies: defaultdict[Any, list[tuple[Source, Any]]] = defaultdict(list)
-        for entry, _, source in Gatherer(self._device).walk(depsgraph, space):
+        self._copies: defaultdict[Any, list[tuple[Styled, Any]]] = defaultdict(list)
+        for entry, _, styled in Gatherer(self._device).walk(depsgraph, space):
             owner = (entry.parent or entry.object).original
-            if source and (among is None or owner in among) and self._may_meet(entry, source):
-                self._copies[owner].append((source, entry.matrix_world.copy()))
+            if styled and (among is None or owner in among) and self._may_meet(entry, styled):
+                self._copies[owner].append((styled, entry.matrix_world.copy()))
         self._all = self._collection(masked=())
         self._end, self._total = 0.0, Sums()
         if self._copies:
@@ -99,9 +99,9 @@ class Pick:
             depth = (far.depth - near.depth) / (far.weight - near.weight)
         return self._ray.at(depth)
 
-    def _may_meet(self, entry: Any, source: Source) -> bool:
+    def _may_meet(self, entry: Any, styled: Styled) -> bool:
         """Whether the ray comes within twice the radius of the ball round the splats."""
-        box, reach = entry.object.bound_box, source.reach
+        box, reach = entry.object.bound_box, styled.reach
         inverse = entry.matrix_world.inverted_safe()
         least, greatest = Vector(box[0]), Vector(box[6])
         offset = (least + greatest) / 2 - inverse @ self._ray.origin
@@ -110,9 +110,9 @@ class Pick:
 
     def _collection(self, masked: Container[Any]) -> Collection:
         whole = Collection(
-            (source.data, Instance(matrix, replace(source.look, mask=owner in masked)))
+            (styled.data, Instance(matrix, replace(styled.look, mask=owner in masked)))
             for owner, copies in self._copies.items()
-            for source, matrix in copies
+            for styled, matrix in copies
         )
         most = self._device.most_splats
         if whole.count <= most:

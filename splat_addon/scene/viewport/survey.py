@@ -10,7 +10,7 @@ from ...cloud import Floats
 from ...render import Collection
 from ..changes import changes
 from ..gather import Gatherer, Name, draws_splats
-from ..looks.styling import Source
+from ..looks.styling import Styled
 from ..visibility import hidden_types
 from .boxes import Boxes, world_corners
 
@@ -90,10 +90,10 @@ class Survey:
         if uid not in self._rows:
             return obj.type not in SURFACE_TYPES
         kind, row = self._rows[uid]
-        source = self._gatherer.follow(depsgraph, obj, space) if kind == SCANS else None
-        if source is None and (kind == SCANS or draws_splats(obj, depsgraph.mode)):
+        styled = self._gatherer.follow(depsgraph, obj, space) if kind == SCANS else None
+        if styled is None and (kind == SCANS or draws_splats(obj, depsgraph.mode)):
             return False
-        self._groups[kind].bounds[row] = _bounds(obj, source)
+        self._groups[kind].bounds[row] = _bounds(obj, styled)
         self._groups[kind].matrices[row] = obj.matrix_world
         return True
 
@@ -103,10 +103,10 @@ class Survey:
         known: dict[Name, tuple[int, Bounds] | None] = {}
         rows, instancing = {}, set[int]()
         self.has_selected_scan = False
-        for entry, name, source in self._gatherer.walk(depsgraph, space):
+        for entry, name, styled in self._gatherer.walk(depsgraph, space):
             if name not in known:
-                known[name] = _classify(depsgraph, entry, source)
-                self.has_selected_scan |= bool(source and source.look.mask)
+                known[name] = _classify(depsgraph, entry, styled)
+                self.has_selected_scan |= bool(styled and styled.look.mask)
             if is_instance := entry.is_instance:
                 instancing.update(name[:2])
             if (found := known[name]) is None:
@@ -122,19 +122,19 @@ class Survey:
 
 
 def _classify(
-    depsgraph: bpy.types.Depsgraph, entry: Any, source: Source | None
+    depsgraph: bpy.types.Depsgraph, entry: Any, styled: Styled | None
 ) -> tuple[int, Bounds] | None:
     obj = entry.object
-    if source:
-        return SCANS, _bounds(obj, source)
+    if styled:
+        return SCANS, _bounds(obj, styled)
     if obj.type not in SURFACE_TYPES:
         return None
     selected = (entry.parent or obj).original.select_get(view_layer=depsgraph.view_layer)
     return SELECTED if selected else UNSELECTED, _bounds(obj, None)
 
 
-def _bounds(obj: Any, source: Source | None) -> Bounds:
-    reach = source.reach if source else 0
+def _bounds(obj: Any, styled: Styled | None) -> Bounds:
+    reach = styled.reach if styled else 0
     box = obj.bound_box
     return [[value - reach for value in box[0]], [value + reach for value in box[6]]]
 

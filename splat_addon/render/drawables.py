@@ -39,10 +39,10 @@ class Blank:
         self.count = count
 
 
-type Source = SplatData | Subset | Blank
+type Drawable = SplatData | Subset | Blank
 
 
-def stored(source: Source) -> SplatData | None:
-    if isinstance(source, Subset):
-        return source.data
-    return source if isinstance(source, SplatData) else None
+def stored(drawable: Drawable) -> SplatData | None:
+    if isinstance(drawable, Subset):
+        return drawable.data
+    return drawable if isinstance(drawable, SplatData) else None

@@ -27,13 +27,13 @@ class Balls(NamedTuple):
     reaches: np.ndarray
 
 
-class Sight(NamedTuple):
+class Coverage(NamedTuple):
     octaves: np.ndarray
     """log₂ of the pixels that one unit of each part's own space covers, less if it is unseen."""
     distances: np.ndarray
 
 
-def sight_of(balls: Balls, camera: Camera) -> Sight:
+def coverage_of(balls: Balls, camera: Camera) -> Coverage:
     spreads = balls.spreads * balls.scales
     lengths = np.sqrt(np.einsum("in,in->n", balls.centers, balls.centers))
     distances = np.maximum(lengths - spreads / 2, spreads / 4)
@@ -44,7 +44,7 @@ def sight_of(balls: Balls, camera: Camera) -> Sight:
         heights = np.einsum("pi,in->pn", planes[:, :3], balls.centers) + planes[:, 3:]
         seen = heights.min(axis=0) > -balls.reaches * balls.scales
     octaves = np.fmin(np.fmax(np.log2(pixels, dtype=np.float32), -120), 120)
-    return Sight(np.where(seen, octaves, octaves - UNSEEN_OCTAVES), distances)
+    return Coverage(np.where(seen, octaves, octaves - UNSEEN_OCTAVES), distances)
 
 
 def sees_alike(old: Camera, new: Camera, nearest: float) -> bool:

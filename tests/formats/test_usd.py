@@ -90,11 +90,11 @@ def test_halves_defaults_and_clips(tmp_path):
     ],
     ids=["sublayer", "variant", "missing", "mesh", "cut"],
 )
-def test_refusals(tmp_path, capfd, layer, cause):
+def test_refusals(tmp_path, console, layer, cause):
     layer = layer.replace(b"OUTSIDE", bytes(tmp_path / "part.usda"))
     save_folder(tmp_path, {"part.usda": PART, "in/a.usda": layer})
     assert cause in refusal(tmp_path / "in/a.usda")
-    assert capfd.readouterr() == ("", "")
+    assert console() == ""
 
 
 def test_writing_loses_nothing(tmp_path):

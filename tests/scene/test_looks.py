@@ -183,7 +183,7 @@ def test_an_animated_crop_works_however_it_is_hidden(add, see, scene, hidden):
 
 
 @pytest.mark.parametrize("how", ["delete", "remove", "clear", "disable"])
-def test_a_crop_that_is_gone_crops_nothing(add, see, how, capfd):
+def test_a_crop_that_is_gone_crops_nothing(add, see, how, console):
     scan = add(300)
     shape = slab(scan)
     assert psnr(see(), part(scan, -9, 9)) < OTHER
@@ -198,7 +198,7 @@ def test_a_crop_that_is_gone_crops_nothing(add, see, how, capfd):
         scan.splats.crops[0].enabled = False
     assert psnr(see(), part(scan, -9, 9)) > SAME
     assert len(shown(scan)) == 300
-    assert capfd.readouterr().err == ""
+    assert console() == ""
 
 
 def test_a_duplicate_of_a_crop_crops_too(add, see):

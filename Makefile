@@ -1,6 +1,6 @@
-# Each target does all of its own set-up.
+# Each target does all of its own set-up, but `kernels` needs glslang to be installed.
 
-.PHONY: demo test extension setup
+.PHONY: demo test extension kernels setup
 
 demo: setup
 	.venv/bin/splat demo
@@ -11,6 +11,9 @@ test:
 
 extension: setup
 	.venv/bin/python scripts/build_extension.py
+
+kernels: setup
+	.venv/bin/python scripts/compile_kernels.py
 
 setup:
 	@bash scripts/setup.sh

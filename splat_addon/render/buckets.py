@@ -6,6 +6,8 @@ from .order import Order
 from .scratch import Scratch
 from .source import stage
 
+BLOCK_DEFINES = (f"BLOCK {BLOCK}u",)
+
 
 def deal(scratch: Scratch, shaders: str, order: Order, **bindings: Binding) -> None:
     """Runs the pair of shaders whose names begin with `shaders`, and the sums between them."""
@@ -23,5 +25,5 @@ def deal(scratch: Scratch, shaders: str, order: Order, **bindings: Binding) -> N
         ("offsets", 256),
         (f"{shaders}_scatter", blocks),
     ):
-        shader = stage(f"{name}.comp.glsl", defines=(f"BLOCK {BLOCK}u",))
+        shader = stage(f"{name}.comp.glsl", defines=BLOCK_DEFINES)
         scratch.device.dispatch(shader, (groups, 1), **bindings)

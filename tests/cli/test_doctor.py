@@ -8,11 +8,8 @@ from splat_addon.render.devices.wgpu import wgpu_device
 def test_every_path_is_tried_on_both_devices(capsys):
     assert main(["doctor", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert list(report["devices"]["blender"]["paths"].values()) == ["ok"] * 4
-    assert (
-        list(report["devices"]["wgpu"]["paths"].values())
-        == ["wgpu has no tile rasteriser", "ok"] * 2
-    )
+    for name in ("blender", "wgpu"):
+        assert list(report["devices"][name]["paths"].values()) == ["ok"] * 4
 
 
 def test_a_machine_that_cannot_draw_is_told_why(monkeypatch, capsys):

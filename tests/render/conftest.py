@@ -29,7 +29,7 @@ def collect(device, scans):
 
 @pytest.fixture
 def draw(device):
-    """Draws a cloud or a list of (cloud, matrix), by the path asked for. wgpu has only quads."""
+    """Draws a cloud or a list of (cloud, matrix), by the path asked for."""
 
     def draw(scans, camera, rasterizer="TILES", sorter="GPU", on=device, limits=None, **more):
         scans = scans if isinstance(scans, list) else [(scans, np.eye(4))]
@@ -37,7 +37,7 @@ def draw(device):
         picture = view.draw(
             collect(on, scans), camera, Settings(sorter, rasterizer, **more), limits
         )
-        assert view.path == (sorter, rasterizer if on is device else "QUADS")
+        assert view.path == (sorter, rasterizer)
         return picture.color.read()
 
     return draw

@@ -77,6 +77,15 @@ def test_the_self_test_lands_on_a_path_that_works_and_tries_once(
     assert (renderer.notice, renderer.device.compiles) == (notice, compiles)
 
 
+def test_wgpu_starts_with_tiles_and_runs_no_kernel_from_before_an_edit(camera):
+    check(
+        Renderer(faulty(wgpu_device(), lambda code, _: code)), camera, Settings(), ("GPU", "TILES")
+    )
+    renderer = Renderer(faulty(wgpu_device(), wrong_tiles))
+    check(renderer, camera, Settings(), ("GPU", "QUADS"))
+    assert "make kernels" in renderer.notice
+
+
 def test_a_path_that_fails_later_gives_way(device, camera):
     renderer = Renderer(faulty(device, no_tiles_with_passes))
     check(renderer, camera, Settings(), ("GPU", "TILES"))

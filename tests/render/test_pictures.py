@@ -149,14 +149,14 @@ def test_a_scan_of_several_slabs(draw, camera):
     assert psnr(draw(cloud, camera), render([(cloud, IDENTITY)], camera)) > SAME
 
 
-def test_looks(device, camera, rasterizer):
+def test_looks(any_device, camera, rasterizer):
     cloud, other = random_cloud(500, 1), random_cloud(500, 2, sh_degree=0)
     looks = Look(sh_degree=1, opacity=0.5, mask=True), Look(holdout=True)
     collection = Collection(
-        (SplatData(device, each), Instance(IDENTITY, look))
+        (SplatData(any_device, each), Instance(IDENTITY, look))
         for each, look in zip((cloud, other), looks, strict=True)
     )
-    view = Renderer(device).view()
+    view = Renderer(any_device).view()
     picture = view.draw(collection, camera, Settings(rasterizer=rasterizer, passes=True))
 
     def painted(each, *channels):
@@ -212,4 +212,5 @@ def test_nothing_to_see_is_a_clear_picture(draw, any_device, rasterizer, sorter,
 
 def test_wgpu_draws_what_blenders_device_draws(draw, camera, rasterizer):
     cloud = random_cloud(5000)
-    assert psnr(draw(cloud, camera, on=wgpu_device()), draw(cloud, camera, rasterizer)) > SAME
+    picture = draw(cloud, camera, rasterizer, on=wgpu_device())
+    assert psnr(picture, draw(cloud, camera, rasterizer)) > SAME

@@ -71,8 +71,8 @@ def test_panoramas_agree_with_brute_force(draw, rasterizer, method, name):
 
 
 @pytest.mark.parametrize("camera", [INSIDE, ALL_ROUND], ids=["perspective", "panorama"])
-def test_rays_on_every_device_and_with_the_cpu_sorter(draw, any_device, camera):
-    picture = draw(CLOUD, camera, "QUADS", "CPU", on=any_device, projection="3DGUT")
+def test_rays_on_every_device_and_with_the_cpu_sorter(draw, any_device, rasterizer, camera):
+    picture = draw(CLOUD, camera, rasterizer, "CPU", on=any_device, projection="3DGUT")
     assert psnr(picture, expected(camera)) > 50
 
 
@@ -160,6 +160,7 @@ def test_stereo_is_sorted_once_from_the_head(any_device, rasterizer, sorter, cam
         pictures[eye] = view.draw(collection, eye, settings)
         frames.add(id(renderer.frames[view]))
     assert len(frames) == 1
+    assert view.path == (sorter, rasterizer)
     for eye, picture in pictures.items():
         assert psnr(picture.color.read(), expected(eye, by_distance=True, head=camera)) > 50
 

@@ -26,12 +26,12 @@ def fog(count, size):
 
 
 @pytest.mark.parametrize("spare", [300, 20_000])
-def test_bins_that_find_no_room_lose_no_splat(draw, monkeypatch, spare):
+def test_bins_that_find_no_room_lose_no_splat(draw, any_device, monkeypatch, spare):
     cloud, camera = fog(700, 0.4), inside((600, 300))
-    roomy = draw(cloud, camera)
+    roomy = draw(cloud, camera, on=any_device)
     assert psnr(roomy, render([(cloud, IDENTITY)], camera)) > 60
     monkeypatch.setattr(binning, "SPARE_ENTRIES", spare)
-    assert np.array_equal(draw(cloud, camera), roomy)
+    assert np.array_equal(draw(cloud, camera, on=any_device), roomy)
 
 
 def test_a_jump_cut_into_huge_splats_is_right_at_once(device, monkeypatch):
@@ -60,8 +60,8 @@ def test_long_thin_splats(draw):
 
 
 @pytest.mark.parametrize("size", [(1400, 700), (100, 4200)])
-def test_a_distant_scan_is_cut_into_segments_that_add_up(device, monkeypatch, size):
-    cloud = fog(40_000, 0.001)
+def test_a_distant_scan_is_cut_into_segments_that_add_up(any_device, monkeypatch, size):
+    device, cloud = any_device, fog(40_000, 0.001)
     camera = replace(inside(size), eye=(1, 0.5, -10), focal=(60, 60))
     collection = Collection([(SplatData(device, cloud), Instance(IDENTITY))])
     scratch = Scratch(device)

@@ -33,7 +33,7 @@ class WgpuDevice(Device):
             ) from error
         self.name = f"{adapter.info['device']} (wgpu, {adapter.info['backend_type']})"
         self.is_software = adapter.info["adapter_type"] == "CPU"
-        self.prefers_tiles = False
+        self.prefers_tiles = not self.is_software
         limits = self._gpu.limits
         self.largest_image = limits["max-texture-dimension-2d"]
         self._most_bytes: int = min(
@@ -48,7 +48,7 @@ class WgpuDevice(Device):
         program = self._program(vertex, fragment, "quads")
         targets = [
             {"view": bindings[name].resource, "load_op": "clear", "store_op": "store"}
-            for name in program.targets
+            for name in program.interface.targets
         ]
         with self._pass(program, bindings, "render", color_attachments=targets) as commands:
             commands.set_index_buffer(self._indices, "uint32")

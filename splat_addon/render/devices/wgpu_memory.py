@@ -37,7 +37,7 @@ class WgpuImage(Image):
         self.texture = gpu.create_texture(
             size=(*size, 1),
             format=FORMATS[pixel_format],
-            usage="TEXTURE_BINDING|RENDER_ATTACHMENT|COPY_SRC|COPY_DST",
+            usage="TEXTURE_BINDING|STORAGE_BINDING|RENDER_ATTACHMENT|COPY_SRC|COPY_DST",
         )
         self.resource = self.texture.create_view()
         self._rows = {"offset": 0, "bytes_per_row": size[0] * IMAGE_BYTES[pixel_format]}

@@ -69,10 +69,13 @@ def read_with_environment(
     path: AnyPath, level: int = 0, environment: bool = True, axes: str | None = None
 ) -> tuple[Cloud, Cloud | None]:
     """Any scan and its sky. Only a streamed SOG heeds `level` and `environment`."""
-    with part(0, 0.97):
-        cloud = read(path, level if level and describe(path).levels else 0, axes)
-    with part(0.97, 1):
-        return cloud, read_environment(path, axes) if environment else None
+    with blaming(path):
+        format, options = recognize(Path(path), FORMATS), ReadOptions(level, _checked(axes))
+        with part(0, 0.97):
+            cloud = format.read(Path(path), options)
+        with part(0.97, 1):
+            reader = format.read_environment if environment else None
+            return cloud, reader(Path(path), options) if reader else None
 
 
 def describe(path: AnyPath) -> Contents:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from math import isfinite
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from .limits import check_count
 
 MAX_SH_DEGREE = 3
 BROKEN = "a value that is not a finite number, or a zero rotation"
+STORED_PLACES = np.array([[3, 0, 0, 0], [0, 3, 1, 1], [1, 1, 3, 2], [2, 2, 2, 3]])
+"""By a quaternion's component and then by its largest one: which of the smallest three it is."""
 
 type Decoder = Callable[[slice, Cloud], None]
 """Writes these rows of a file into a blank cloud of the same length."""
@@ -77,19 +80,18 @@ def finite(cloud: Cloud) -> Mask:
     """Whether each splat has only finite numbers."""
     sound = np.ones(len(cloud), bool)
     for values in (cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, cloud.sh):
-        each = np.isfinite(values)
-        if not each.all():
-            sound &= each.reshape(len(cloud), -1).all(axis=1)
+        # Their sum is finite only if all are, and einsum's is the quickest.
+        if not isfinite(np.einsum(values, range(values.ndim), [])):
+            sound &= np.isfinite(values).reshape(len(cloud), -1).all(axis=1)
     return sound
 
 
 def interleave(planes: Floats, out: Floats) -> None:
-    """Copies (components, …) into (…, components).
+    """Copies (components, …) into (…, components), which may have more of them.
 
-    One assignment of the transpose would run NumPy's inner loop over 3 or 4 values at a time.
+    An assignment of the transpose would run NumPy's inner loop over 3 or 4 values at a time.
     """
-    for component, plane in enumerate(planes):
-        out[..., component] = plane
+    np.positive(planes, out=out.transpose(-1, *range(out.ndim - 1))[: len(planes)], order="C")
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -98,27 +100,24 @@ def sigmoid(logits: Floats) -> Floats:
 
 def normalized(quaternions: Floats) -> Floats:
     """Of (4, n). One of no length becomes NaN, which marks its splat as broken."""
-    wide = quaternions.astype(np.float64)
-    unit: Floats = (wide / np.sqrt(np.square(wide).sum(axis=0))).astype(np.float32)
+    quaternions = np.ascontiguousarray(quaternions, np.float32)
+    squares = np.einsum("ij,ij->j", quaternions, quaternions)
+    if not 1e-30 < squares.min() <= squares.max() < 1e30:
+        squares = np.einsum("ij,ij->j", quaternions, quaternions, dtype=np.float64)
+    unit: Floats = (quaternions / np.sqrt(squares)).astype(np.float32, copy=False)
     return unit
 
 
 def smallest_three(fractions: Floats, largest: NDArray[np.integer]) -> Floats:
     """(4, n) unit quaternions, from three components stored as 0…1 and the index of the fourth."""
-    stored = (fractions - 0.5) * 2**0.5
-    squares = np.square(stored).sum(axis=0)
-    fourth = np.sqrt(np.maximum(1 - squares, 0))
+    stored, count = (fractions - 0.5) * 2**0.5, len(largest)
+    squares = np.einsum("ij,ij->j", stored, stored)
     # Rounding can leave the three alone longer than 1.
-    a, b, c = stored / np.sqrt(np.maximum(squares, 1))
-    after = largest > np.arange(3, dtype=largest.dtype)[:, None]
-    return np.stack(
-        [
-            np.where(after[0], a, fourth),
-            np.where(after[1], b, np.where(after[0], fourth, a)),
-            np.where(after[2], c, np.where(after[1], fourth, b)),
-            np.where(after[2], fourth, c),
-        ]
-    )
+    stored /= np.sqrt(np.maximum(squares, 1))
+    components: Floats = np.vstack([stored, np.sqrt(np.maximum(1 - squares, 0))])
+    places = (count * STORED_PLACES).take(largest, axis=1)
+    places += np.arange(count)
+    return components.take(places)
 
 
 def sh_degree_of(coefficients: float) -> int:

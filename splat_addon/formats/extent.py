@@ -48,9 +48,9 @@ class Extent:
         size = dtype.itemsize
         return self.read(rows.start * size, (rows.stop - rows.start) * size).view(dtype)
 
-    def blocks(self) -> Iterator[bytes]:
-        for start in range(0, self.size, BLOCK_BYTES):
-            yield self.read(start, min(BLOCK_BYTES, self.size - start)).tobytes()
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        for start in range(0, self.size, size):
+            yield self.read(start, min(size, self.size - start)).tobytes()
 
 
 def cut_off(needed: int, found: int, name: str = "It") -> SplatFileError:

@@ -1,6 +1,9 @@
 import gzip
 import struct
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from reference import random_cloud
 from scan_files import refusal
 
 from splat_addon import formats
+from splat_addon.formats.spz.unpacking import Unpacked
 
 CLOUD = random_cloud(50)
 # Half a step of each harmonic adds up to this in a colour.
@@ -126,3 +130,29 @@ def test_a_far_stray_costs_the_others_no_precision(tmp_path):
     read = formats.read(tmp_path / "a.spz")
     assert abs(read.positions - cloud.positions)[1:].max() < np.median(cloud.scales) / 16
     np.testing.assert_allclose(read.positions[0] / read.scales[0], (400, -200, 100), 0.04)
+
+
+def test_a_reader_goes_on_while_another_unpacks_further():
+    unpacking, served = Event(), Event()
+
+    def chunks():
+        unpacking.set()
+        yield b"ab"
+        assert served.wait(60)
+        yield b"cd"
+
+    stream = Unpacked(chunks(), 4)
+    with ThreadPoolExecutor(1) as pool:
+        far = pool.submit(stream.read, 1, 4)
+        assert unpacking.wait(60)
+        assert stream.read(0, 2).tobytes() == b"ab"
+        served.set()
+        assert far.result().tobytes() == b"bcd"
+
+
+def test_unpacked_bytes_do_not_wait_for_the_garbage_collector():
+    stream = Unpacked(iter([b"ab", b"cd"]), 4)
+    stream.read(0, 4)
+    alive = weakref.ref(stream)
+    del stream
+    assert alive() is None

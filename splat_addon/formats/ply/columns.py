@@ -31,13 +31,14 @@ MARKS = {
 
 
 def planes(rows: Rows, names: list[str]) -> Floats:
-    """The named columns, as (names, rows)."""
+    """The named columns, as (names, rows). Floats that lie side by side are not copied."""
     if any(rows.dtype[name] != FLOAT for name in names):
         return np.array([rows[name] for name in names], np.float32)
     # One call in place of dozens, each of which has to win the GIL back from the other threads.
-    size = rows.dtype.itemsize
+    size, starts = rows.dtype.itemsize, [column_start(rows, name) for name in names]
     at_each_byte: Floats = np.ndarray((size - 3, len(rows)), FLOAT, rows, strides=(1, size))
-    return at_each_byte[[column_start(rows, name) for name in names]]
+    run = slice(starts[0], starts[-1] + 1, FLOAT.itemsize)
+    return at_each_byte[run if starts == list(range(size)[run]) else starts]
 
 
 def column_start(rows: Rows, name: str) -> int:

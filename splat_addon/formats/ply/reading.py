@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...cloud import FAR_FROM_ORIGIN, Cloud
 from ...cloud.axes import PLY, turned_offset
@@ -39,20 +37,26 @@ def read(path: Path, options: ReadOptions) -> Cloud:
     scale = SCALE if "scale_2" in vertex.columns and not marked_flat(ply) else SCALE[:2]
     vertex.require([*POSITION, *DC, opacity, *scale, *ROTATION])
     sh_degree, rest = sh_columns(vertex)
-    sh = [name for dc, others in zip(DC, rest, strict=True) for name in (dc, *others)]
+    higher = [name for channel in rest for name in channel]
     filtered = "filter_3D" in vertex.columns
     if ply.encoding == "ascii":
         # Text has as many digits as were written, whatever its header calls them.
         vertex.columns |= dict.fromkeys(POSITION, "=f8")
     table = ply.table("vertex")
     offset = _offset(table, vertex)
+    filled: set[str] = set()
 
     def decode_rows(slab: slice, out: Cloud) -> None:
         rows = table(slab)
-        for axis, name in enumerate(POSITION):
-            out.positions[:, axis] = rows[name] - np.float64(offset[axis])
+        if any(offset):
+            for axis, name in enumerate(POSITION):
+                out.positions[:, axis] = rows[name] - np.float64(offset[axis])
+        else:
+            interleave(planes(rows, POSITION), out.positions)
         interleave(normalized(planes(rows, ROTATION)), out.rotations)
-        interleave(planes(rows, sh).reshape(3, -1, len(out)), out.sh.transpose(1, 0, 2))
+        interleave(planes(rows, DC), out.sh[:, 0])
+        if higher:
+            interleave(planes(rows, higher).reshape(3, -1, len(out)), out.sh.transpose(1, 0, 2)[1:])
         stored = rows[opacity].astype(np.float32)
         opacities = sigmoid(stored) if opacity == "opacity" else stored
         scales = np.exp(planes(rows, scale))
@@ -67,14 +71,17 @@ def read(path: Path, options: ReadOptions) -> Cloud:
             # Zeros that are never written, such as the trainer's normals, take no memory.
             if rows[name].any():
                 values[:] = rows[name]
+                filled.add(name)
 
     extras = {name: code[1:] for name, code in vertex.columns.items() if not KNOWN.fullmatch(name)}
     antialiased = filtered or marked_antialiased(ply)
     cloud = decode([(decode_rows, range(vertex.count))], sh_degree, antialiased, axes, extras)
+    # The trainer writes normals that are all zero.
+    blank = NORMAL if filled.isdisjoint(NORMAL) else ()
     return replace(
         cloud,
         notices=(*cloud.notices, *ply.notices),
-        extras=_without_blank_normals(cloud),
+        extras={name: values for name, values in cloud.extras.items() if name not in blank},
         offset=turned_offset(offset, axes),
     )
 
@@ -89,9 +96,3 @@ def _offset(table: Table, vertex: Element) -> tuple[float, float, float]:
             x, y, z = (middle.round() + 0.0).tolist()
             return x, y, z
     return 0.0, 0.0, 0.0
-
-
-def _without_blank_normals(cloud: Cloud) -> dict[str, NDArray[Any]]:
-    """The trainer writes normals that are all zero."""
-    blank = not any(cloud.extras[name].any() for name in NORMAL if name in cloud.extras)
-    return {name: v for name, v in cloud.extras.items() if not (blank and name in NORMAL)}

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...cloud import Bytes, Cloud, Floats
 from ...errors import SplatFileError
@@ -118,11 +119,10 @@ class Spz:
         if self.version == 1:
             return stored.view("<f2").astype(np.float32)
         # Each 24-bit number becomes the top of a 32-bit one, and so keeps its sign.
-        words = np.zeros((stored.size // 3, 4), np.uint8)
-        for byte in range(3):
-            words[:, byte + 1] = stored.ravel()[byte::3]
+        padded = np.append(stored, np.uint8(0))
+        words: NDArray[np.int32] = np.ndarray(stored.size // 3, "<i4", padded, strides=(3,))
         step = np.float32(2.0 ** -(self._fractional_bits + 8))
-        return words.view("<i4").reshape(-1, 3).astype(np.float32) * step
+        return (words << 8).astype(np.float32).reshape(-1, 3) * step
 
     def _rotations(self, stored: Bytes) -> Floats:
         """(4, n), xyzw."""

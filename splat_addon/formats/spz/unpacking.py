@@ -4,7 +4,7 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from importlib import import_module
-from threading import Lock
+from threading import Condition
 from types import ModuleType
 
 import numpy as np
@@ -24,12 +24,13 @@ class Unpacked:
 
     def __init__(self, chunks: Iterator[bytes], size: int) -> None:
         check_unpacked(size)
-        self._size = size
+        self._source, self._size = filter(None, chunks), size
         self._chunks: list[Bytes] = []
         self._edges = [0]
-        self._steps = self._fill(chunks)
         self._ready = 0
-        self._lock = Lock()
+        # With a plain lock, a thread would go on waiting for it after its own bytes had come.
+        self._changed = Condition()
+        self._is_busy = False
         self._failure: BaseException | None = None
 
     def read(self, start: int, stop: int) -> Bytes:
@@ -48,31 +49,40 @@ class Unpacked:
         return self.read(self._size - 1, self._edges[-1]).tobytes()[1:]
 
     def _wait_for(self, stop: int) -> None:
-        while self._ready < stop:
-            advance(0)
-            with self._lock:
-                if self._failure:
-                    raise self._failure
-                try:
-                    if self._ready < stop:
-                        self._ready = next(self._steps)
-                except BaseException as failure:
-                    self._failure = failure
-                    raise
+        while self._takes_turn(stop):
+            try:
+                advance(0)
+                self._unpack_more()
+            except BaseException as failure:
+                self._failure = failure
+                raise
+            finally:
+                with self._changed:
+                    self._is_busy = False
+                    self._changed.notify_all()
 
-    def _fill(self, chunks: Iterator[bytes]) -> Iterator[int]:
-        """The last step comes only once the stream has ended, and so has passed its checksum."""
-        filled = 0
-        for chunk in filter(None, chunks):
+    def _takes_turn(self, stop: int) -> bool:
+        """Waits until the bytes are there, or until it is for this thread to unpack."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._ready >= stop or not self._is_busy)
+            if self._ready >= stop:
+                return False
+            if self._failure:
+                raise self._failure
+            self._is_busy = True
+            return True
+
+    def _unpack_more(self) -> None:
+        """The last bytes count only once the stream has ended, and so has passed its checksum."""
+        if chunk := next(self._source, None):
             self._chunks.append(np.frombuffer(chunk, np.uint8))
-            self._edges.append(filled := filled + len(chunk))
-            if filled > self._size + MAX_TAIL_BYTES:
-                raise SplatFileError("It unpacks to far more data than its header declares.")
-            if filled < self._size:
-                yield filled
-        if filled < self._size:
+            self._edges.append(self._edges[-1] + len(chunk))
+        filled = self._edges[-1]
+        if filled > self._size + MAX_TAIL_BYTES:
+            raise SplatFileError("It unpacks to far more data than its header declares.")
+        if not chunk and filled < self._size:
             raise cut_off(self._size, filled, "Its unpacked data")
-        yield filled
+        self._ready = min(filled, self._size - 1) if chunk else filled
 
 
 def zlib_ng() -> ModuleType:
@@ -81,15 +91,18 @@ def zlib_ng() -> ModuleType:
 
 
 def gzip_chunks(packed: Extent) -> Iterator[bytes]:
-    inflater = zlib_ng().decompressobj(wbits=31)
+    library = zlib_ng()
+    inflater = library.decompressobj(wbits=31)
+    # What the last chunk holds is decoded only afterwards, so a small file gets small ones.
+    size = min(max(packed.size // 16, BLOCK_BYTES // 8), BLOCK_BYTES)
     try:
-        for block in packed.blocks():
+        for block in packed.blocks(size):
             while block:
-                yield inflater.decompress(block, 2 * BLOCK_BYTES)
+                yield inflater.decompress(block, 2 * size)
                 if inflater.eof:
                     return
                 block = inflater.unconsumed_tail
-    except zlib_ng().error as error:
+    except library.error as error:
         raise _damaged() from error
     raise SplatFileError(
         f"It is cut off: its compressed data breaks off after {packed.size:,} bytes. "

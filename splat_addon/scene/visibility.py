@@ -1,6 +1,6 @@
 """Which of a depsgraph's instances are to be seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -66,6 +66,17 @@ def _has_splats(instanced: Any) -> bool:
         return any(map(may_show_splats, instanced.all_objects))
     parts = filter(None, instanced.instance_references())
     return holds_splats(instanced.pointcloud) or any(map(_has_splats, parts))
+
+
+def dependants(block: Any, users: Any, passes_on: Callable[[Any, Any], bool]) -> set[Any]:
+    """The block, and all that it can get into, by a `user_map` and a test of a user and a block."""
+    seen, unvisited = {block}, [block]
+    while unvisited:
+        used = unvisited.pop()
+        new = {user for user in users[used] - seen if passes_on(user, used)}
+        seen |= new
+        unvisited += new
+    return seen
 
 
 def has_scans() -> bool:

@@ -8,6 +8,7 @@ import bpy
 
 from ..settings import object_settings, scene_settings
 from ..tools.proxies import is_proxy
+from ..visibility import dependants
 from .owned import Role, has_role
 
 UNSEEN = {"ARMATURE", "CAMERA", "EMPTY", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
@@ -20,13 +21,7 @@ def scans_by_scene() -> dict[Any, list[Any]]:
     users = bpy.data.user_map() if scans else {}
     found: dict[Any, list[Any]] = defaultdict(list)
     for scan in scans:
-        seen, unvisited = {scan}, [scan]
-        while unvisited:
-            block = unvisited.pop()
-            new = {user for user in users[block] - seen if _shows(user, block)}
-            seen |= new
-            unvisited += new
-        for block in seen:
+        for block in dependants(scan, users, _shows):
             if isinstance(block, bpy.types.Scene) and scene_settings(block).use_render:
                 found[block].append(scan)
     return dict(found)

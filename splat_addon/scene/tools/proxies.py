@@ -1,16 +1,22 @@
 """A scan's proxy: a mesh that is never drawn, for snapping, collisions and shadows."""
 
+from collections import defaultdict
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...cloud.proxy import Shell
-from ..editing import link_beside
+from ..editing import is_scan, link_beside
+from ..gather import KEEPS_SPLATS
 from ..handover import RAYS
+from ..visibility import dependants
 
 PROXY = "splats_proxy"
 """A custom property that marks the object. It is saved in .blend files: never change it."""
+
+type Instanced = dict[Any, list[Any]]
+"""For each object whose Geometry Nodes may instance scans, their proxies that catch shadows."""
 
 
 def is_proxy(obj: Any) -> bool:
@@ -25,16 +31,34 @@ def catchers(scene: Any, view_layer: Any) -> list[Any]:
     """The objects that catch shadows. Cycles is an add-on, and Workbench has no lamps."""
     if not hasattr(scene, "cycles") or scene.render.engine not in ("CYCLES", "BLENDER_EEVEE"):
         return []
-    return list(filter(catches_shadows, view_layer.objects))
+    instanced = instanced_proxies()
+    return [obj for obj in view_layer.objects if catches_shadows(obj, instanced)]
 
 
-def catches_shadows(obj: Any) -> bool:
-    """Whether it is a proxy that does, or instances a collection with one."""
+def catches_shadows(obj: Any, instanced: Instanced) -> bool:
+    """Whether it is a proxy that does, or instances one's scan, or a collection with either."""
     if is_proxy(obj):
         # One whose scan was deleted or joined would darken whatever other splats lie there.
         return obj.is_shadow_catcher and all(x and _is_rendered(x) for x in (obj, obj.parent))
     shown = obj.instance_type == "COLLECTION" and obj.instance_collection
-    return bool(shown) and any(map(catches_shadows, shown.all_objects)) and _is_rendered(obj)
+    members = shown.all_objects if shown else ()
+    has_any = obj in instanced or any(catches_shadows(member, instanced) for member in members)
+    return has_any and _is_rendered(obj)
+
+
+def instanced_proxies() -> Instanced:
+    """A scan that is only there to be instanced is often hidden, and its proxy with it."""
+    proxies = [
+        obj
+        for obj in filter(is_proxy, bpy.data.objects)
+        if obj.is_shadow_catcher and is_scan(obj.parent)
+        if obj.parent.hide_render or not obj.hide_render
+    ]
+    users, found = bpy.data.user_map() if proxies else {}, defaultdict(list)
+    for proxy in proxies:
+        for obj in filter(_has_nodes, dependants(proxy.parent, users, _can_instance)):
+            found[obj].append(proxy)
+    return dict(found)
 
 
 def set_proxy(scan: Any, shell: Shell) -> Any:
@@ -56,6 +80,15 @@ def set_proxy(scan: Any, shell: Shell) -> Any:
 
 def _is_rendered(obj: Any) -> bool:
     return not (obj.hide_render or all(each.hide_render for each in obj.users_collection))
+
+
+def _can_instance(user: Any, _block: Any) -> bool:
+    return isinstance(user, bpy.types.Object | bpy.types.Collection | bpy.types.GeometryNodeTree)
+
+
+def _has_nodes(block: Any) -> bool:
+    groups = (x.node_group for x in getattr(block, "modifiers", ()) if x.type == "NODES")
+    return any(group and KEEPS_SPLATS not in group for group in groups)
 
 
 def _new(scan: Any, mesh: Any) -> Any:

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import stills
+from node_trees import instance_collection, modify, node
 from rooms import room
 
 from splat_addon.bench.stage import add_camera
@@ -86,6 +87,73 @@ def test_an_instance_of_an_instance_catches_shadows(scene):
     picture = stills.shoot()
     assert [picture[pixel((0.4, y, 0))][0] < 0.1 for y in (0, 0.8)] == [True, False]
     assert {*bpy.data.objects, *bpy.data.collections} == blocks
+
+
+def lower(tree, geometry, by):
+    """As an instance of an instance, turned by half a circle."""
+    for _ in range(2):
+        geometry = node(tree, "GeometryNodeGeometryToInstance", Geometry=geometry).outputs[0]
+    inputs = {"Geometry": geometry, "Translation": by, "Rotation": (0, 0, np.pi)}
+    return node(tree, "GeometryNodeTransform", **inputs).outputs[0]
+
+
+@pytest.mark.parametrize("source", ["object", "geometry", "hidden", "collection", "itself"])
+def test_what_geometry_nodes_instance_catches_shadows(scene, source):
+    """The scan's own floor is far above the cube."""
+    select_only(bpy.context, [scan := furnish(scene, stills.CYCLES)])
+    bpy.ops.splat.add_proxy(resolution=16)
+    (proxy,), scan.location.z = scan.children, 20
+    bpy.ops.object.transform_apply()
+
+    def build(tree, geometry):
+        if source == "collection":
+            info = node(tree, "GeometryNodeCollectionInfo", Collection=collection)
+            geometry = info.outputs[0]
+        elif source != "itself":
+            info = node(
+                tree, "GeometryNodeObjectInfo", Object=scan, As_Instance=source != "geometry"
+            )
+            geometry = info.outputs["Geometry"]
+        return lower(tree, geometry, (0, 0, -20 if source == "itself" else -23))
+
+    scan.hide_render = proxy.hide_render = source == "hidden"
+    if source == "collection":
+        collection = bpy.data.collections.new("Scans")
+        for member in scan, proxy:
+            scene.collection.objects.unlink(member)
+            collection.objects.link(member)
+    if source != "itself":
+        bpy.ops.mesh.primitive_plane_add(location=(0, 0, 3))
+    modify(bpy.context.active_object, build)
+    if source == "object":
+        instance_collection(bpy.context.active_object)
+    proxy.is_shadow_catcher = False
+    assert stills.shoot()[pixel((0.4, 0, 0))][0] > 0.3
+    proxy.is_shadow_catcher = True
+    blocks = {*bpy.data.objects, *bpy.data.collections, *bpy.data.node_groups}
+    picture = stills.shoot()
+    assert [picture[pixel((0.4, y, 0))][0] < 0.1 for y in (0, 0.8)] == [True, False]
+    assert {*bpy.data.objects, *bpy.data.collections, *bpy.data.node_groups} == blocks
+
+
+def test_shadows_follow_an_instance_that_nodes_move(scene, tmp_path):
+    select_only(bpy.context, [scan := furnish(scene, stills.CYCLES)])
+    bpy.ops.splat.add_proxy(resolution=16)
+
+    def build(tree, geometry):
+        frame = node(tree, "GeometryNodeInputSceneTime").outputs["Frame"]
+        height = node(tree, "ShaderNodeMapRange", Value=frame, From_Min=1, From_Max=2)
+        height.inputs["To Min"].default_value, height.inputs["To Max"].default_value = -0.5, 0
+        info = node(tree, "GeometryNodeObjectInfo", Object=scan, As_Instance=True)
+        by = node(tree, "ShaderNodeCombineXYZ", Z=height.outputs[0]).outputs[0]
+        return lower(tree, info.outputs["Geometry"], by)
+
+    scan.hide_render, scene.frame_end = True, 2
+    bpy.ops.mesh.primitive_plane_add()
+    modify(bpy.context.active_object, build)
+    frames, points = stills.shoot_frames(scene, tmp_path), [(1.3, 0, -0.5), (0.4, 0.15, 0)]
+    shaded = [[frame[pixel(point)][0] < 0.1 for point in points] for frame in frames]
+    assert shaded == [[True, False], [False, True]]
 
 
 def test_no_handler_hears_the_progress_of_a_render_from_the_window(scene):

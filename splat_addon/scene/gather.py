@@ -148,7 +148,8 @@ def render_settings(
     values = {name: getattr(settings, name) for name in (*AS_THEY_ARE, *overrides.NAMES)}
     if camera is not None and camera.type == "CAMERA":
         values |= camera_settings(camera.data).overrides
-    forget_closed_viewports()
+    if space is not None:
+        forget_closed_viewports()
     modifiers = view_modifiers(scene, space)
     return Settings(key_bits=int(settings.key_bits), passes=passes, modifiers=modifiers, **values)
 

@@ -10,6 +10,7 @@ import bpy
 from ...errors import SplatError
 from ..cameras import check_camera
 from ..hooks import add_classes, add_handler
+from ..looks import styling
 from ..mesh_images import mesh_shader
 from ..settings import object_settings, scene_settings
 from . import cleanup, group, helpers, main_thread, notices, setup
@@ -34,6 +35,7 @@ def _begin(scene: Any, is_scripted: bool) -> None:
     if not _rendering:
         notices.told.clear()
         cleanup.sweep()
+        styling.prepare_render()
     request = _rendering[scene.session_uid] = request_for(scene, _rendering, is_scripted)
     if request.is_scripted and request.layer is None:
         _watches[scene.session_uid] = Watch(scene)

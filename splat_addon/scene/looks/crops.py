@@ -25,6 +25,9 @@ AROUND_BULK = 1.08
 WITHIN_BULK = 0.4
 """A hole as large as the scan would leave nothing to see."""
 
+_deleted_before_render: set[str] = set()
+"""The names of crops' empties, which their evaluated copies have too."""
+
 
 def add_crop(
     scans: Sequence[Any],
@@ -74,8 +77,17 @@ def entries_of(shape: Any) -> list[Any]:
     return [entry for entry in _entries() if entry.object == shape]
 
 
-def crops_in_use(obj: Any) -> list[SplatCrop]:
-    return [entry for entry in object_settings(obj).crops if entry.enabled and entry.exists]
+def note_deleted_crops() -> None:
+    """For a render. Its thread may not search the file's collections, which the window changes."""
+    _deleted_before_render.clear()
+    _deleted_before_render.update(entry.object.name_full for entry in _deleted())
+
+
+def crops_in_use(obj: Any, depsgraph: Any = None) -> list[SplatCrop]:
+    entries = (entry for entry in object_settings(obj).crops if entry.enabled and entry.object)
+    if depsgraph and depsgraph.mode == "RENDER":
+        return [x for x in entries if x.object.name_full not in _deleted_before_render]
+    return [entry for entry in entries if entry.exists]
 
 
 def crops_of(obj: Any, depsgraph: Any = None, scan_matrix: Any = None) -> tuple[Crop, ...]:
@@ -83,7 +95,7 @@ def crops_of(obj: Any, depsgraph: Any = None, scan_matrix: Any = None) -> tuple[
 
     Without a depsgraph, the empties are taken as the viewport last placed them.
     """
-    return tuple(_crop(entry, depsgraph, scan_matrix) for entry in crops_in_use(obj))
+    return tuple(_crop(entry, depsgraph, scan_matrix) for entry in crops_in_use(obj, depsgraph))
 
 
 def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:
@@ -113,9 +125,12 @@ def _entries() -> Iterator[Any]:
             yield from object_settings(obj).crops
 
 
+def _deleted() -> Iterator[Any]:
+    return (entry for entry in _entries() if entry.object and not entry.exists)
+
+
 def _crop(entry: SplatCrop, depsgraph: Any, scan_matrix: Any) -> Crop:
-    shape = entry.object.original
-    shape = shape.evaluated_get(depsgraph) if depsgraph else shape
+    shape = entry.object.evaluated_get(depsgraph) if depsgraph else entry.object.original
     matrix = shape.matrix_world @ Matrix.Scale(shape.empty_display_size, 4)
     sphere = shape.empty_display_type == "SPHERE"
     return Crop.placed(matrix, sphere, entry.keep == "INSIDE", entry.softness, scan_matrix)
@@ -146,8 +161,8 @@ def _restore_links(depsgraph: Any) -> None:
 
 def _forget_deleted(*_: object) -> None:
     """Or they would be saved, and come back to life where the scan is linked or appended."""
-    for entry in _entries():
-        if entry.object and not entry.exists and entry.id_data.is_editable:
+    for entry in _deleted():
+        if entry.id_data.is_editable:
             entry.object = None
 
 

@@ -16,6 +16,7 @@ from ..settings import object_settings, scene_settings
 from ..visibility import is_holdout
 from . import scripts
 from .attached import attached_to
+from .crops import note_deleted_crops
 from .highlights import highlights_of
 from .recipe import Recipe, bulk_of, read_recipe, seconds, values_of
 
@@ -24,6 +25,7 @@ ANYWHERE = 1e18
 
 _bulks: WeakKeyDictionary[Upload, uses.Box] = WeakKeyDictionary()
 _blanks: WeakValueDictionary[int, Blank] = WeakValueDictionary()
+_numbers_in_render: dict[int, int] = {}
 
 
 @dataclass(frozen=True)
@@ -91,9 +93,14 @@ class Stylist:
 
     @cached_property
     def _numbers(self) -> dict[int, int]:
-        """By uid. Scans are counted by name, which is the same in every viewport and render."""
-        scans = (obj for obj in bpy.data.objects if obj.users and object_settings(obj).enabled)
-        return {obj.session_uid: number for number, obj in enumerate(scans)}
+        return _numbers_in_render if self.depsgraph.mode == "RENDER" else _scan_numbers()
+
+
+def prepare_render() -> None:
+    """On the main thread. It notes what a render's Stylist cannot find in the depsgraph."""
+    note_deleted_crops()
+    _numbers_in_render.clear()
+    _numbers_in_render.update(_scan_numbers())
 
 
 def view_modifiers(scene: Any, space: Any) -> tuple[Use, ...]:
@@ -104,6 +111,12 @@ def view_modifiers(scene: Any, space: Any) -> tuple[Use, ...]:
         values = values_of(view, getattr(settings.views, view.name))
         return (*modifiers, uses.using(view, values, seconds(scene)))
     return modifiers
+
+
+def _scan_numbers() -> dict[int, int]:
+    """By uid. Scans are counted by name, which is the same in every viewport and render."""
+    scans = (obj for obj in bpy.data.objects if obj.users and object_settings(obj).enabled)
+    return {obj.session_uid: number for number, obj in enumerate(scans)}
 
 
 def _bulk(upload: Upload, data: Any) -> uses.Box:

@@ -48,9 +48,10 @@ def catches_shadows(obj: Any, instanced: Instanced) -> bool:
 
 def instanced_proxies() -> Instanced:
     """A scan that is only there to be instanced is often hidden, and its proxy with it."""
+    objects: Any = bpy.data.objects
     proxies = [
         obj
-        for obj in filter(is_proxy, bpy.data.objects)
+        for obj in filter(is_proxy, objects)
         if obj.is_shadow_catcher and is_scan(obj.parent)
         if obj.parent.hide_render or not obj.hide_render
     ]

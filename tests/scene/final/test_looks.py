@@ -44,6 +44,25 @@ def test_an_animation_shows_what_is_exported(scene, tmp_path):
         assert psnr(picture, expected(shown(scan))) > 42
 
 
+def test_a_render_has_the_crops_that_were_there_as_it_began(scene, tmp_path):
+    """Its thread does not look for them in the file, which the window may be changing."""
+    stage(scene).frame_end = 2
+    scan = add_upright(sheet((1, 1, 1)))
+    left, right = (add_crop([scan], np.eye(4), keeps_inside=False) for _ in range(2))
+    left.location.x, right.location.x = -1.5, 1.5
+    scene.collection.objects.unlink(left)
+
+    def delete(*_):
+        bpy.app.handlers.render_post.remove(delete)
+        scene.collection.objects.unlink(right)
+        bpy.context.view_layer.update()
+
+    bpy.app.handlers.render_post.append(delete)
+    for picture in shoot_frames(scene, tmp_path):
+        assert (picture[32, [20, 76], 0] > 0.5).tolist() == [True, False]
+    assert shoot(scene)[32, 76, 0] > 0.5
+
+
 def test_a_moving_crop_is_blurred(scene):
     stage(scene, "CYCLES").cycles.samples = 1
     scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 1

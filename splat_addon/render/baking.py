@@ -27,13 +27,20 @@ _NO_CAMERA = Camera(((1, 0, 0), (0, 1, 0), (0, 0, 1)), (0, 0, 0), (1, 1), (1e30,
 
 
 def bake(
-    device: Device, cloud: Cloud, matrix: ArrayLike, look: Look, camera: Camera | None = None
+    device: Device,
+    cloud: Cloud,
+    matrix: ArrayLike,
+    look: Look,
+    camera: Camera | None = None,
+    rows: slice = slice(None),
 ) -> Cloud:
     """A copy, in its own space, with every splat in its row. A generator makes one for each row.
 
     View-dependent colour goes through the functions as a small change of the base colour would,
-    which is exact for every function that is linear in colour.
+    which is exact for every function that is linear in colour. With `rows`, only these consecutive
+    splats are baked and returned, and the functions see them as part of the whole.
     """
+    first, total, cloud = rows.indices(len(cloud))[0], len(cloud), window(cloud, rows)
     functions = [use.function for use in look.uses]
     baked = take(cloud, np.arange(len(cloud)))
     if not (functions and len(cloud)):
@@ -49,8 +56,9 @@ def bake(
             "records": place(device, {Blank(1): [Instance(matrix, look)]}).records,
             **table_bindings(device, look.uses),
         }
-        for rows, staged in staged_slabs(device, cloud):
-            _bake_slab(device, shader, window(baked, rows), len(cloud), shared | staged)
+        for slab, staged in staged_slabs(device, cloud):
+            staged["u_slab_first"] = first + slab.start
+            _bake_slab(device, shader, window(baked, slab), total, shared | staged)
     return baked
 
 

@@ -1,5 +1,6 @@
 """File > Export: the file looks as the scene did, and an untouched scan comes back unchanged."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from splat_addon import formats
 from splat_addon.cloud.progress import Cancelled, Watcher, watched
 from splat_addon.scene.files import exporting
 from splat_addon.scene.files.importing import UPRIGHT
+from splat_addon.scene.final import main_thread
+from splat_addon.scene.looks import baking
 from splat_addon.scene.looks.crops import add_crop
 
 WRITTEN = [format for format in formats.FORMATS if format.write_suffixes]
@@ -201,6 +204,35 @@ def test_cancelling_leaves_the_old_file(add, tmp_path):
     with pytest.raises(Cancelled), watched(Impatient()):
         exporting.write(outputs)
     assert [(file, file.read_bytes()) for file in tmp_path.iterdir()] == [(path, b"old")]
+
+
+@pytest.mark.parametrize("effect", ["dissolve", "sparkle"])
+def test_another_thread_has_effects_baked_in_slices(add, tmp_path, monkeypatch, effect):
+    scan = add(300)
+    getattr(scan.splats.effects, effect).enabled = True
+    scan.splats.effects.sparkle.count = 300
+    whole = export(tmp_path / "whole.ply", scans="VISIBLE")
+    monkeypatch.setattr(baking, "SLICE", 128)
+    outputs = exporting.collect(bpy.context, tmp_path / "sliced.ply", selected=False)
+    with ThreadPoolExecutor(1) as thread:
+        written = thread.submit(exporting.write, outputs)
+        main_thread.serve(written.done, 120)
+    assert written.result()[0][0].read_bytes() == whole.read_bytes()
+
+
+def test_an_export_that_waits_for_the_main_thread_can_be_cancelled(add, tmp_path):
+    """To load a file or to quit, the main thread waits for the export in turn."""
+
+    class Impatient(Watcher):
+        cancelled = property(lambda _: not main_thread._tasks.empty(), lambda *_: None)
+
+    add().splats.effects.wave.enabled = True
+    outputs = exporting.collect(bpy.context, tmp_path / "a.ply", selected=False)
+    with ThreadPoolExecutor(1) as thread:
+        written = thread.submit(watched(Impatient())(exporting.write), outputs)
+    main_thread.run(lambda: None, 0)
+    assert isinstance(written.exception(), Cancelled)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_z_up_file_stands_and_goes_back_as_it_was(tmp_path):

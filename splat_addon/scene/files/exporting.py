@@ -1,4 +1,4 @@
-"""Writes scans as the scene shows them. `collect` reads Blender, and `write` needs none."""
+"""Writes scans as the scene shows them. `collect` reads Blender, and `write` runs on any thread."""
 
 import ntpath
 import re
@@ -238,9 +238,11 @@ def _merged(pieces: list[Piece]) -> Cloud:
 
 
 def _placed(piece: Piece, origin: sites.Point) -> Cloud:
-    cloud, matrix = piece.baked(), piece.matrix.copy()
+    with part(0, 0.7):
+        cloud, matrix = piece.baked(), piece.matrix.copy()
     if origin != sites.NOWHERE:
         # In the offset, a far place costs the positions no precision.
         x, y, z = (origin + matrix[:3, 3]).tolist()
         cloud, matrix[:3, 3] = replace(cloud, offset=(x, y, z)), 0
-    return cloud if np.array_equal(matrix, np.eye(4)) else transformed(cloud, matrix)
+    with part(0.7, 1):
+        return cloud if np.array_equal(matrix, np.eye(4)) else transformed(cloud, matrix)

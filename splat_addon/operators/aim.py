@@ -1,23 +1,24 @@
 """The 3D cursor, the orbit pivot, the focus and Frame Selected, for scans.
 
-Blender's own keys for these come here first, and go on to Blender where there is no scan.
+Blender's own keys and menus come here first, and go on to Blender where there is no scan.
 """
 
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty
+from bpy.props import BoolProperty, EnumProperty
 from mathutils import Vector
 
 from ..errors import SplatError
 from ..scene.cameras import camera_of
 from ..scene.editing import selected_scans
-from ..scene.hooks import add_classes, add_key, add_menu_item, viewport_of
+from ..scene.hooks import add_classes, add_key, viewport_of
 from ..scene.tools.aiming import focus_on, frame, orbit_round
 from ..scene.tools.picking import pick_at
 from .clicks import Clicks
-from .keys import is_bound
+from .keys import binding
+from .menus import step_in
 from .reporting import attempt
 
 if TYPE_CHECKING:
@@ -28,8 +29,9 @@ TARGETS = [
     ("PIVOT", "Orbit Pivot", "Orbit round a point that you click on a scan"),
     ("FOCUS", "Camera Focus", "Turn depth of field on, and focus on a point that you click"),
 ]
-FRAME_KEYS = ("NUMPAD_PERIOD", "F")
-"""Of Frame Selected, in the keymaps that Blender ships."""
+FRAME = "view3d.view_selected"
+FRAME_KEYS = ("NDOF_BUTTON_FIT", "BUTTON4MOUSE", "F", "NUMPAD_PERIOD")
+"""In the keymaps that Blender ships. Menus show the last."""
 BLENDERS = {"view3d.cursor3d": "CURSOR", "view3d.view_center_pick": "PIVOT"}
 
 
@@ -71,7 +73,7 @@ class SPLAT_OT_place_at_mouse(bpy.types.Operator):
         return bool(context.region_data and bpy.data.pointclouds)
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
-        target = next((x for name, x in BLENDERS.items() if is_bound(context, event, name)), None)
+        target = next((x for name, x in BLENDERS.items() if binding(context, event, name)), None)
         if target is None or (target == "PIVOT" and _flies_camera(context)):
             return {"PASS_THROUGH"}
         try:
@@ -88,7 +90,14 @@ class SPLAT_OT_view_selected(bpy.types.Operator):
     """Frame the selection, with only the bulk of each scan and not its stray splats"""
 
     bl_idname = "splat.view_selected"
-    bl_label = "Frame Selected Scans"
+    bl_label = "Frame Selected"
+
+    if TYPE_CHECKING:
+        use_all_regions: bool
+    else:
+        use_all_regions: BoolProperty(
+            name="All Regions", description="In all parts of a Quad View", options={"SKIP_SAVE"}
+        )
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -96,12 +105,19 @@ class SPLAT_OT_view_selected(bpy.types.Operator):
         return bool(in_view and selected_scans(context) and not _flies_camera(context))
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
-        is_ours = event.type not in FRAME_KEYS or is_bound(context, event, "view3d.view_selected")
-        return self.execute(context) if is_ours else {"PASS_THROUGH"}
+        if event.type in FRAME_KEYS:
+            if not (item := binding(context, event, FRAME)):
+                return {"PASS_THROUGH"}
+            self.use_all_regions = item.properties.use_all_regions
+        return self.execute(context)
 
     def execute(self, context: Any) -> "set[OperatorReturnItems]":
-        region = context.region if context.region_data else context.area.regions[-1]
-        where = context.evaluated_depsgraph_get(), context.space_data, region
+        regions = [region for region in context.area.regions if region.type == "WINDOW"]
+        if self.use_all_regions:
+            regions = [x for x in regions if x.data.view_perspective != "CAMERA"]
+        else:
+            regions = [context.region if context.region in regions else regions[-1]]
+        where = context.evaluated_depsgraph_get(), context.space_data, regions
         return attempt(self, lambda: frame(context.selected_objects, *where))
 
 
@@ -122,16 +138,11 @@ def _flies_camera(context: Any) -> bool:
     return bool(space.lock_camera and space.region_3d.view_perspective == "CAMERA")
 
 
-def _view_menu(menu: Any, context: Any) -> None:
-    if bpy.data.pointclouds:
-        column = menu.layout.column()
-        column.operator_context = "EXEC_REGION_WIN"
-        column.operator(SPLAT_OT_view_selected.bl_idname)
-
-
 def register(undo: ExitStack) -> None:
     add_classes(undo, SPLAT_OT_place, SPLAT_OT_place_at_mouse, SPLAT_OT_view_selected)
-    add_menu_item(undo, bpy.types.VIEW3D_MT_view, _view_menu)
+    for menu in bpy.types.VIEW3D_MT_view, bpy.types.VIEW3D_MT_view_pie:
+        step_in(undo, menu, FRAME, SPLAT_OT_view_selected)
+    add_key(undo, SPLAT_OT_view_selected.bl_idname, "NUMPAD_PERIOD", "PRESS", ctrl=True)
     for key in FRAME_KEYS:
         add_key(undo, SPLAT_OT_view_selected.bl_idname, key, "PRESS")
     for value in ("PRESS", "CLICK"):

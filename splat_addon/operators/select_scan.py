@@ -12,7 +12,7 @@ from ..errors import SplatError
 from ..scene.editing import select_only
 from ..scene.hooks import add_classes, add_key
 from ..scene.tools.picking import pick_at
-from .keys import is_bound
+from .keys import binding
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -35,7 +35,7 @@ class SPLAT_OT_select(bpy.types.Operator):
         return bool(context.mode == "OBJECT" and context.region_data and bpy.data.pointclouds)
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
-        if not is_bound(context, event, "view3d.select"):
+        if not binding(context, event, "view3d.select"):
             return {"PASS_THROUGH"}
         x, y = event.mouse_region_x, event.mouse_region_y
         try:

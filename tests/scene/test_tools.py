@@ -1,5 +1,7 @@
 """The tools' operators, as a script calls them."""
 
+from types import SimpleNamespace
+
 import bpy
 import node_trees
 import numpy as np
@@ -8,6 +10,7 @@ import reference
 from mathutils import Euler, Matrix, Vector
 from rooms import room, with_floaters
 
+import splat_addon
 from splat_addon.cloud.transform import transformed
 from splat_addon.render import Camera
 from splat_addon.scene import attributes, storage
@@ -268,6 +271,49 @@ def test_frame_selected_leaves_out_the_strays(add, viewport):
     view = viewport.space.region_3d
     assert view.view_location[:] == pytest.approx((10, 0, 0), abs=0.05)
     assert 2 < view.view_distance < 6
+
+
+class Layout:
+    """Notes the operators of a menu. Blender makes no layout without a window."""
+
+    operator_context = "INVOKE_REGION_WIN"
+
+    def __init__(self):
+        self.entries = {}
+
+    def __getattr__(self, _name):
+        return lambda *_, **__: self
+
+    def operator(self, name, text=None, **_):
+        self.entries[text] = name
+        return self
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("VIEW3D_MT_view", "Frame Selected"), ("VIEW3D_MT_view_pie", "View Selected")],
+)
+def test_blenders_menus_frame_the_bulk_while_a_scan_is_selected(add, viewport, name, text):
+    def entry():
+        shown = SimpleNamespace(layout=Layout())
+        with bpy.context.temp_override(area=viewport.area, region=viewport.region):
+            menu.draw(shown, bpy.context)
+        assert others.pop() is shown
+        return shown.layout.entries[text]
+
+    def another_addons(shown, _context):
+        others.append(shown)
+
+    menu, others = getattr(bpy.types, name), []
+    menu.prepend(another_addons)
+    assert entry() == "view3d.view_selected"
+    select_only(bpy.context, [add()])
+    assert entry() == "splat.view_selected"
+    splat_addon.unregister()
+    without = entry()
+    splat_addon.register()
+    menu.remove(another_addons)
+    assert without == "view3d.view_selected"
 
 
 def test_cursor_pivot_and_focus(scene, viewport):

@@ -19,14 +19,15 @@ HALF_SENSOR = 36
 """The viewport's, in mm."""
 
 
-def frame(objects: list[Any], depsgraph: Any, space: Any, region: Any) -> None:
-    """Fits the region's view to these objects, and to the bulk of those that are scans."""
+def frame(objects: list[Any], depsgraph: Any, space: Any, regions: list[Any]) -> None:
+    """Fits each region's view to these objects, and to the bulk of those that are scans."""
     corners = np.vstack([_corners(obj, depsgraph) for obj in objects if not is_proxy(obj)])
     low, high = corners.min(axis=0), corners.max(axis=0)
-    view = region.data or space.region_3d
-    narrow = min(region.width, region.height) / max(region.width, region.height)
-    distance = MARGIN * (high - low).max() / 2 / (narrow * HALF_SENSOR / space.lens)
-    _look_at(view, Vector((low + high) / 2), max(distance, 1.5 * space.clip_start))
+    for region in regions:
+        view = region.data or space.region_3d
+        narrow = min(region.width, region.height) / max(region.width, region.height)
+        distance = MARGIN * (high - low).max() / 2 / (narrow * HALF_SENSOR / space.lens)
+        _look_at(view, Vector((low + high) / 2), max(distance, 1.5 * space.clip_start))
 
 
 def orbit_round(view: Any, point: Vector) -> None:

@@ -15,7 +15,7 @@ from .image_pass import copied, image_pass
 from .picture import Limits, Picture
 
 FAR = np.float32(2**30)
-"""The depth of a pixel with nothing in it, as in shaders/layers/cuts.lib.glsl."""
+"""The depth of a pixel with nothing in it, as in shaders/far.lib.glsl."""
 
 
 class Drawn(NamedTuple):

@@ -1,11 +1,12 @@
 // Gives a pixel with no mesh the least depth nearby, since the engine's pixel filter may take a
 // surface that far.
 
+#include "far.lib.glsl"
+
 #pragma read image surface
 #pragma uniform ivec4 u_last
 #pragma write r32f result
 
-#define FAR 1073741824.0
 #define SPREAD 2
 
 void main()

@@ -2,6 +2,7 @@
 // A face looks along an axis of view space, either way, and has one pixel to spare on each side.
 
 #include "camera.lib.glsl"
+#include "far.lib.glsl"
 
 #pragma read image face
 // What the faces before this one have given.
@@ -9,8 +10,6 @@
 // The face's number, and its width.
 #pragma uniform ivec2 u_face
 #pragma write rgba32f result
-
-#define FAR 1073741824.0
 
 vec4 surface_at(vec2 place, float cosine)
 {

@@ -1,6 +1,8 @@
 // What the passes of render/layers.py know of a pixel before it is cut. Sums are as in
 // pixel.lib.glsl: weighted depth first, and the weight last.
 
+#include "far.lib.glsl"
+
 #pragma read image surface
 #pragma read image glass
 // The sums of all splats, and of those before the surface, at the middle of lens and shutter.
@@ -9,7 +11,6 @@
 // Whether those are all that the pixel will ever show.
 #pragma uniform int u_exact
 
-#define FAR 1073741824.0
 // Less opacity than any one splat has.
 #define FAINT 1.0e-3
 

@@ -6,7 +6,7 @@ from math import ceil, prod
 
 from .buckets import deal
 from .constants import TILE, cell_size
-from .devices import Binding, Buffer
+from .devices import Binding, Buffer, Device
 from .order import Order
 from .projection import Projection
 from .scratch import Scratch
@@ -69,13 +69,12 @@ def fill_bins(scratch: Scratch, projection: Projection, order: Order, size: Pair
     wanted = int((1 + ENTRIES_PER_SPLAT) * room) + min(SPARE_ENTRIES, 16 * (room + 4096))
     pages = min(wanted, scratch.device.longest_buffer("uvec2")) // 256
     grid = grid_for(size)
-    segments = min(PARTIAL_TILES // prod(grid.tiles_per_bin), order.most // SHORTEST_SEGMENT)
     bins = Bins(
         grid,
         lists=scratch.buffer("lists", "uvec4", 257),
         entries=scratch.buffer("entries", "uvec2", 256 * pages),
         marks=scratch.buffer("marks", "uint", 256 * pages),
-        segments=max(segments, FEWEST_SEGMENTS) if order.most > LONGEST_WHOLE_LIST else 0,
+        segments=_most_segments(scratch.device, grid, order.most),
     )
     shared: dict[str, Binding] = {
         "lists": bins.lists,
@@ -94,3 +93,11 @@ def fill_bins(scratch: Scratch, projection: Projection, order: Order, size: Pair
     groups = max(min(pages, MARKING_GROUPS), 1), 1
     scratch.device.dispatch(stage("marks.comp.glsl"), groups, marks=bins.marks, **shared)
     return bins
+
+
+def _most_segments(device: Device, grid: Grid, splats: int) -> int:
+    """0 leaves every bin whole, which is slower at worst."""
+    tiles = prod(grid.tiles_per_bin)
+    segments = max(min(PARTIAL_TILES // tiles, splats // SHORTEST_SEGMENT), FEWEST_SEGMENTS)
+    fits = segments * tiles * prod(TILE) <= device.longest_buffer("uvec4")
+    return segments if splats > LONGEST_WHOLE_LIST and fits else 0

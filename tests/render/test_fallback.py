@@ -12,6 +12,8 @@ from reference import psnr, random_cloud, render
 
 from splat_addon.errors import CapacityError, DeviceError
 from splat_addon.render import Collection, Instance, Look, Modifier, Renderer, Settings, SplatData
+from splat_addon.render.devices import wgpu_memory
+from splat_addon.render.devices.choose import open_device
 from splat_addon.render.devices.wgpu import wgpu_device
 
 CLOUD = random_cloud(800)
@@ -130,6 +132,26 @@ def test_too_many_splats_are_refused_with_both_numbers(any_device, camera):
 def test_too_large_a_picture_is_refused_with_both_numbers(any_device, camera):
     with pytest.raises(CapacityError, match=f"100,000 pixels.*{any_device.largest_image:,}"):
         Renderer(any_device).view().draw(Collection([]), replace(camera, size=(100_000, 8)))
+
+
+def test_too_long_an_array_is_refused_with_both_numbers(any_device):
+    most = any_device.longest_buffer("vec4")
+    with pytest.raises(CapacityError, match=f"{most + 1:,} elements.*{most:,}"):
+        any_device.buffer("vec4", most + 1)
+
+
+@pytest.mark.parametrize("pixel_format", ["RGBA16F", "RGBA32F"])
+def test_wgpu_reads_a_picture_that_no_buffer_holds(monkeypatch, pixel_format):
+    monkeypatch.setattr(wgpu_memory, "BAND_BYTES", 200)
+    pixels = np.arange(11 * 5 * 4, dtype=np.float32).reshape(11, 5, 4)
+    found = wgpu_device().image((5, 11), pixel_format, pixels).read()
+    assert found.dtype == np.float32
+    assert np.array_equal(found, pixels)
+
+
+def test_a_misspelt_device_is_refused():
+    with pytest.raises(DeviceError, match="no device 'WGPU'"):
+        open_device("WGPU")
 
 
 EXHAUST = """

@@ -77,3 +77,13 @@ def test_a_distant_scan_is_cut_into_segments_that_add_up(any_device, monkeypatch
     assert whole.color.read()[..., 3].max() > 0.9
     assert 0 < np.abs(cut.color.read() - whole.color.read()).max() < 0.004
     assert np.abs(cut.passes.read() - whole.passes.read()).max() < 0.04
+
+
+def test_bins_stay_whole_where_no_buffer_holds_their_segments(draw, any_device, monkeypatch):
+    cloud, camera = fog(20_000, 0.001), replace(inside((64, 32)), eye=(8, 5, -30))
+    cut = draw(cloud, camera, on=any_device)
+    monkeypatch.setattr(
+        any_device, "longest_buffer", lambda kind: 25_000 if kind == "uvec4" else 1 << 24
+    )
+    assert cut[..., 3].max() > 0.9
+    assert 0 < np.abs(draw(cloud, camera, on=any_device) - cut).max() < 0.004

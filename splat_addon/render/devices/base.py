@@ -128,6 +128,10 @@ class Device(ABC):
 
     def buffer(self, kind: str, length: int, data: Floats | None = None) -> Buffer:
         """Only `float` and `vec4` buffers take data: Blender uploads nothing else."""
+        if length > (most := self.longest_buffer(kind)):
+            raise CapacityError(
+                f"An array has {length:,} elements, and {self.name} takes {most:,} at most."
+            )
         nbytes = 4 * CHANNELS[kind] * length
         return self._allocate(nbytes, lambda: self._buffer(kind, max(length, 1), data))
 

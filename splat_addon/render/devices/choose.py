@@ -13,6 +13,8 @@ DEVICES = ("wgpu", "blender")
 
 def open_device(name: str) -> Device:
     """One of DEVICES, or `auto`: wgpu if it works here, since it starts sooner."""
+    if name not in (*DEVICES, "auto"):
+        raise DeviceError(f"There is no device {name!r}. Choose {', '.join(DEVICES)} or auto.")
     if name == "wgpu":
         return wgpu_device()
     if name == "auto":

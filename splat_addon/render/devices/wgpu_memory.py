@@ -9,6 +9,8 @@ from ...cloud import Floats
 from .base import CONSTANT_ROWS, IMAGE_BYTES, Buffer, Constants, Image
 
 FORMATS = {"R32F": "r32float", "RGBA16F": "rgba16float", "RGBA32F": "rgba32float"}
+BAND_BYTES = 1 << 27
+"""An image is read through a buffer, and WebGPU promises only twice this size for one."""
 
 
 class WgpuBuffer(Buffer):
@@ -46,9 +48,16 @@ class WgpuImage(Image):
             self._queue.write_texture({"texture": self.texture}, pixels, self._rows, (*size, 1))
 
     def read(self) -> Floats:
-        raw = self._queue.read_texture({"texture": self.texture}, self._rows, (*self.size, 1))
-        pixels = np.frombuffer(raw, self._dtype).reshape(self.size[1], self.size[0], -1)
-        return pixels.astype(np.float32, copy=False)
+        height, step = self.size[1], BAND_BYTES // self._rows["bytes_per_row"]
+        if height <= step:
+            return self._band(0, height).astype(np.float32, copy=False)
+        bands = [self._band(top, min(step, height - top)) for top in range(0, height, step)]
+        return np.concatenate(bands, dtype=np.float32)
+
+    def _band(self, top: int, height: int) -> np.ndarray:
+        place, width = {"texture": self.texture, "origin": (0, top, 0)}, self.size[0]
+        raw = self._queue.read_texture(place, self._rows, (width, height, 1))
+        return np.frombuffer(raw, self._dtype).reshape(height, width, -1)
 
 
 class WgpuConstants(Constants):

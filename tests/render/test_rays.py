@@ -7,7 +7,7 @@ from math import pi
 import numpy as np
 import pytest
 import ray_reference
-from reference import psnr, random_cloud, render
+from reference import psnr, random_cloud, render, rotation_matrices
 
 from splat_addon.cloud import SH_C0, Cloud
 from splat_addon.errors import SplatError
@@ -101,6 +101,24 @@ def test_known_answers(device, method, third, blur, alpha, depth):
         Renderer(device).view().draw(collection, camera, settings).passes.read()[0, 0]
     )
     assert (weight, total / weight) == pytest.approx((alpha, depth), abs=1e-3)
+
+
+@METHODS
+def test_a_needle_is_off_only_by_its_stored_rotation(draw, method):
+    """It is looked at 5,000 pixels from its centre. stored.lib.glsl keeps `turn` to 1 / 32767."""
+    camera = Camera(STRAIGHT, (0, 0, 0), (48, 32), (4000, 4000), (24, 16))
+
+    def difference(steps):
+        turn = np.divide(steps, 32767)
+        rotation = np.append(1 - turn @ turn, 2 * turn) / (1 + turn @ turn)
+        along = rotation_matrices([rotation])[0, :, 0]
+        cloud = one_splat((0, 0, 4) + 5 * along, (8, 8e-4, 8e-4), rotation)
+        exact = ray_reference.render(cloud, camera)[0]
+        assert exact.max() > 0.6
+        return np.abs(draw(cloud, camera, projection=method) - exact).max()
+
+    assert difference((3000, -2000, 7000)) < 0.005
+    assert difference((3000.49, -1999.51, 7000.49)) < 0.2
 
 
 def test_a_disc_seen_edge_on_survives(draw):

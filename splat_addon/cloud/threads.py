@@ -17,7 +17,7 @@ from .progress import advance, part
 SLAB_ROWS = 16_384
 # With more, the threads only queue for the GIL and for memory.
 MAX_THREADS = 12
-BYTES_PER_THREAD = 20 << 20
+SPLATS_PER_THREAD = 5 * SLAB_ROWS
 
 _most_threads = ContextVar("most_threads", default=MAX_THREADS)
 
@@ -27,12 +27,12 @@ def thread_count() -> int:
 
 
 @contextmanager
-def sparing_memory(cloud_bytes: int, least: int) -> Iterator[None]:
-    """The work inside takes fewer threads on a small cloud.
+def sparing_memory(count: int, least: int = 2) -> Iterator[None]:
+    """The work inside takes fewer threads for a small `count` of splats.
 
     Each thread has a few megabytes of temporaries, and the allocator keeps them for it.
     """
-    token = _most_threads.set(min(max(cloud_bytes // BYTES_PER_THREAD, least), _most_threads.get()))
+    token = _most_threads.set(min(max(count // SPLATS_PER_THREAD, least), _most_threads.get()))
     try:
         yield
     finally:

@@ -5,10 +5,12 @@ from pathlib import Path
 from ..cloud import Cloud
 from ..cloud.axes import ply_from
 from ..cloud.progress import part
+from ..cloud.threads import sparing_memory
 from ..errors import SplatFileError
 from . import gltf, ksplat, ply, sog, splat, spz, usd
 from .blame import AnyPath, blaming
 from .drafts import check_target, drafting
+from .extent import unchanged
 from .fitting import fitted
 from .format import Contents, Format, ReadOptions
 from .recognize import recognize
@@ -51,7 +53,7 @@ def read(path: AnyPath, level: int = 0, axes: str | None = None) -> Cloud:
     `level`, 0 being the finest, without the environment. Other scans have only level 0.
     `axes`, such as "RFU", are those that the file is stored in, whatever it or its format says.
     """
-    with blaming(path):
+    with blaming(path), unchanged(Path(path)):
         format = recognize(Path(path), FORMATS)
         if level and not _contents(format, Path(path)).levels:
             raise SplatFileError(f"It has no level {level}: only a streamed SOG has levels.")
@@ -69,7 +71,7 @@ def read_with_environment(
     path: AnyPath, level: int = 0, environment: bool = True, axes: str | None = None
 ) -> tuple[Cloud, Cloud | None]:
     """Any scan and its sky. Only a streamed SOG heeds `level` and `environment`."""
-    with blaming(path):
+    with blaming(path), unchanged(Path(path)):
         format, options = recognize(Path(path), FORMATS), ReadOptions(level, _checked(axes))
         with part(0, 0.97):
             cloud = format.read(Path(path), options)
@@ -92,7 +94,7 @@ def write(path: AnyPath, cloud: Cloud, axes: str | None = None) -> tuple[str, ..
     """
     format = writer_for(path)
     assert format.write
-    with blaming(path), drafting(Path(path)) as draft:
+    with blaming(path), drafting(Path(path)) as draft, sparing_memory(len(cloud)):
         axes = _checked(axes) or format.axes
         with part(0, 0.05):
             cloud, losses = fitted(cloud, format, axes)

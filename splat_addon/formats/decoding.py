@@ -54,7 +54,7 @@ def decode(
             source = slice(run.start + slab.start, run.start + slab.stop)
             jobs.append(partial(_decode_slab, decoder, source, window(out, slab), axes))
         start += len(run)
-    with sparing_memory(cloud.nbytes, least=6):
+    with sparing_memory(count, least=6):
         sound = np.concatenate(in_parallel(lambda job: job(), jobs))
 
     notices = []

@@ -4,10 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..cloud import Bytes, Cloud, Floats
+from ..cloud.threads import SLAB_ROWS, slabs
 
 TINY = float(np.finfo(np.float32).tiny)
 # What a flat splat gets where a format stores logarithms, as a share of its shorter radius.
 DISC_THICKNESS = 1e-3
+
+
+def lean_slabs(count: int) -> list[slice]:
+    """Shorter for a small cloud, whose encoding would otherwise take more memory than it has."""
+    return slabs(count, SLAB_ROWS // 4 * min(max(count // 100_000, 1), 4))
 
 
 def is_flat(cloud: Cloud) -> bool:

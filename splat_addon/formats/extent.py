@@ -1,6 +1,7 @@
 """A stretch of bytes that several threads read, a piece at a time."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -12,6 +13,7 @@ from ..cloud import Bytes
 from ..errors import SplatFileError
 
 BLOCK_BYTES = 1 << 20
+CHANGED = "It changed while it was being read. Try again."
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Extent:
         with self.source.open("rb") as file:
             file.seek(part.start)
             if file.readinto(buffer.data) < part.size:
-                raise SplatFileError("It changed while it was being read. Try again.")
+                raise SplatFileError(CHANGED)
         return buffer
 
     def records(self, dtype: np.dtype[np.void], rows: slice) -> NDArray[np.void]:
@@ -51,6 +53,16 @@ class Extent:
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         for start in range(0, self.size, size):
             yield self.read(start, min(size, self.size - start)).tobytes()
+
+
+@contextmanager
+def unchanged(path: Path) -> Iterator[None]:
+    """Pieces of a file that a trainer saves anew meanwhile would make a mixture of two scans."""
+    before = path.stat()
+    yield
+    after = path.stat()
+    if path.is_file() and (before.st_size, before.st_mtime) != (after.st_size, after.st_mtime):
+        raise SplatFileError(CHANGED)
 
 
 def cut_off(needed: int, found: int, name: str = "It") -> SplatFileError:

@@ -14,6 +14,7 @@ from splat_addon import formats
 from splat_addon.cloud.rows import take
 from splat_addon.cloud.threads import SLAB_ROWS
 from splat_addon.errors import SplatFileError
+from splat_addon.formats.ply.container import PlyFile
 
 ENCODINGS = ["ascii", "binary_little_endian", "binary_big_endian"]
 CLOUD = random_cloud(12)
@@ -249,3 +250,25 @@ def test_long_text_and_the_row_of_its_fault(save):
     content = ply_bytes({"vertex": ply_columns(cloud)}, "ascii", newline="\r\n\n")
     assert_same_splats(formats.read(save(content)), cloud)
     assert f"row {len(cloud) - 1}," in refusal(save(content.rstrip() + b"x"))
+
+
+@pytest.mark.parametrize("length", [1e-30, 1e30])
+def test_a_rotation_of_any_length(save, length):
+    cloud = random_cloud(12)
+    columns = ply_columns(cloud)
+    for index in range(4):
+        columns[f"rot_{index}"][5] *= length
+    assert_same_splats(formats.read(save(ply_bytes({"vertex": columns}))), cloud)
+
+
+@pytest.mark.parametrize("read", [formats.read, formats.read_with_environment])
+def test_a_file_that_is_saved_anew_while_it_is_read(save, monkeypatch, read):
+    path, table = save(ply_bytes({"vertex": ply_columns(random_cloud(12))})), PlyFile.table
+
+    def save_anew(ply, name):
+        save(ply_bytes({"vertex": ply_columns(random_cloud(13))}))
+        return table(ply, name)
+
+    monkeypatch.setattr(PlyFile, "table", save_anew)
+    with pytest.raises(SplatFileError, match="changed while it was being read"):
+        read(path)

@@ -1,5 +1,6 @@
 """What holds for several formats as they are written."""
 
+import tracemalloc
 from dataclasses import replace
 from itertools import permutations, product
 
@@ -194,3 +195,16 @@ def test_an_offset_that_floats_can_hold_is_put_back(tmp_path, suffix):
     assert not any("georef" in loss for loss in formats.write(tmp_path / f"a.{suffix}", cloud))
     middle = formats.read(tmp_path / f"a.{suffix}").positions.mean(axis=0, dtype=float)
     np.testing.assert_allclose(middle - cloud.offset, cloud.positions.mean(axis=0), atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.compressed.ply", "a.spz", "a.splat", "a.glb"])
+def test_a_small_cloud_is_written_in_little_memory_on_many_cores(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("os.process_cpu_count", lambda: 16)
+    cloud = take(random_cloud(1000), np.arange(100_000) % 1000)
+    tracemalloc.start()
+    try:
+        formats.write(tmp_path / name, cloud)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < cloud.nbytes

@@ -11,10 +11,10 @@ from ...cloud.axes import PLY
 from ...cloud.curve import curve_order
 from ...cloud.progress import part
 from ...cloud.surface import constant_sh
-from ...cloud.threads import in_parallel, slabs
+from ...cloud.threads import in_parallel
 from ...errors import SplatFileError
 from ..decoding import decode, interleave, smallest_three
-from ..encoding import beyond, log_scales, quantized, smallest_three_of
+from ..encoding import beyond, lean_slabs, log_scales, quantized, smallest_three_of
 from ..format import ReadOptions
 from .columns import marked_antialiased, marked_flat, marks_of, planes, rest_names, sh_columns
 from .container import Element, PlyFile, Rows, write_ply
@@ -40,7 +40,7 @@ def read(path: Path, options: ReadOptions) -> Cloud:
     vertex = ply.elements["vertex"]
     _require_type(vertex, WORDS, "u4")
     words = ply.table("vertex")
-    lows, highs = _bounds(ply, -(-vertex.count // CHUNK_SPLATS))
+    lows, spans = _bounds(ply, -(-vertex.count // CHUNK_SPLATS))
     sh = ply.elements.get("sh", Element(0))
     sh_degree, rest = sh_columns(sh)
     _require_type(sh, [name for names in rest for name in names], "u1")
@@ -56,7 +56,7 @@ def read(path: Path, options: ReadOptions) -> Cloud:
             [_fields(position, 11, 10, 11), _fields(scale, 11, 10, 11), _fields(color, 8, 8, 8, 8)]
         )
         chunks = np.arange(slab.start, slab.stop) // CHUNK_SPLATS
-        values = (highs - lows).take(chunks, axis=1) * fractions[:9] + lows.take(chunks, axis=1)
+        values = spans.take(chunks, axis=1) * fractions[:9] + lows.take(chunks, axis=1)
         interleave(values[:3], out.positions)
         interleave(np.exp(values[3 : 3 + radii]), out.scales)
         interleave(constant_sh(values[6:]), out.sh[:, 0])
@@ -73,7 +73,7 @@ def read(path: Path, options: ReadOptions) -> Cloud:
 
 
 def _bounds(ply: PlyFile, needed: int) -> tuple[Floats, Floats]:
-    """The least and the greatest position, log scale and colour, each (9, chunks)."""
+    """The least position, log scale and colour, and how far they range, each (9, chunks)."""
     chunk = ply.elements.get("chunk")
     if chunk is None or chunk.count < needed:
         raise SplatFileError(
@@ -86,7 +86,7 @@ def _bounds(ply: PlyFile, needed: int) -> tuple[Floats, Floats]:
     lows, highs = np.zeros((9, needed), np.float32), np.ones((9, needed), np.float32)
     lows[: len(names)] = planes(rows, [f"min_{name}" for name in names])
     highs[: len(names)] = planes(rows, [f"max_{name}" for name in names])
-    return lows, highs
+    return lows, highs - lows
 
 
 def _fields(words: NDArray[np.uint32], *widths: int) -> Floats:
@@ -127,7 +127,7 @@ def write(path: Path, cloud: Cloud) -> list[str]:
 
     elements = {"chunk": (chunk, bounds.__getitem__), "vertex": (vertex, words.__getitem__)}
     with part(0.2, 0.6):
-        in_parallel(pack, slabs(count))
+        in_parallel(pack, lean_slabs(count))
     with part(0.6, 1):
         write_ply(path, marks_of(cloud), {**elements, **({"sh": (sh, sh_rows)} if rest else {})})
     huge = np.flatnonzero(cloud.scales > np.exp(MAX_LOG_SCALE)) // 3

@@ -11,8 +11,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ...cloud.threads import in_parallel, slabs
+from ...cloud.threads import in_parallel
 from ...errors import SplatFileError
+from ..encoding import lean_slabs
 from ..extent import Extent, cut_off
 from ..probe import Probe
 from .text import TextRows
@@ -190,6 +191,6 @@ def write_ply(
     with path.open("wb") as file:
         start, jobs = file.write("\n".join([*header, "end_header\n"]).encode()), []
         for element, table in elements.values():
-            jobs += [partial(put, table, start, slab) for slab in slabs(element.count)]
+            jobs += [partial(put, table, start, slab) for slab in lean_slabs(element.count)]
             start += element.count * element.dtype.itemsize
         in_parallel(lambda job: job(), jobs)

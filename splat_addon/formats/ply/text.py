@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...cloud.progress import advance
 from ...errors import SplatFileError
+from ..extent import CHANGED
 
 ROWS_PER_MARK = 1024
 
@@ -42,7 +43,7 @@ class TextRows:
             file.seek(self._marks[mark])
             lines = list(islice(filter(bytes.strip, file), skip, skip + count))
         if len(lines) < count:
-            raise SplatFileError("It changed while it was being read. Try again.")
+            raise SplatFileError(CHANGED)
         try:
             # To NumPy, a line of other white space than ASCII's is no row.
             if not all(line.decode("latin-1").strip() for line in lines):

@@ -28,7 +28,8 @@ def fit_codebook(
     width = max(step, (high - low) / BINS_PER_SPREAD, 1e-6)
     bins = np.empty(values.shape, np.uint16)
     counts, sums, masses = np.zeros((3, BINS))
-    for rows in slabs(len(values), (1 << 18) // values.shape[1]):
+    at_once = min(max(values.size // 64, 1 << 15), 1 << 18)
+    for rows in slabs(len(values), at_once // values.shape[1]):
         advance(0)
         bins[rows] = indices = _bins((values[rows] - middle) / width)
         repeated = None if weights is None else weights[rows].repeat(values.shape[1])

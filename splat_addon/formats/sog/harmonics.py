@@ -38,10 +38,10 @@ def encode_harmonics(
             # Renders come out closer with the root, which leaves the small splats more entries.
             palette = cluster(points, np.sqrt(weights[order]), size)
         del points
-    entries, labels = _by_first_use(palette.entries, palette.labels)
-    codebook, indices = fit_codebook(entries, step=STEP * palette.error)
-    facts = {"count": len(entries), "bands": cloud.sh_degree, "codebook": codebook}
-    pixels = np.pad(indices, ((0, -len(entries) % PALETTE_ROW_ENTRIES), (0, 0)), "edge")
+    codebook, indices = fit_codebook(palette.entries, step=STEP * palette.error)
+    indices, labels = _by_first_use(indices, palette.labels)
+    facts = {"count": len(indices), "bands": cloud.sh_degree, "codebook": codebook}
+    pixels = np.pad(indices, ((0, -len(indices) % PALETTE_ROW_ENTRIES), (0, 0)), "edge")
     return (
         facts,
         pixels.reshape(-1, PALETTE_ROW_ENTRIES * len(planes), 3),
@@ -70,11 +70,11 @@ def _gathered(planes: Floats, indices: Indices, dtype: DTypeLike) -> NDArray[Any
         taken = np.stack([plane[indices[rows]] for plane in planes], axis=1)
         points[rows] = taken.clip(-MAX_COEFFICIENT, MAX_COEFFICIENT, out=taken)
 
-    in_parallel(copy, slabs(len(indices)))
+    in_parallel(copy, slabs(len(indices), 2048))
     return points.reshape(len(indices), -1)
 
 
-def _by_first_use(entries: Floats, labels: Indices) -> tuple[Floats, Indices]:
+def _by_first_use(entries: Bytes, labels: Indices) -> tuple[Bytes, Indices]:
     """In this order, a label is often one more than the one before, which compresses well."""
     order = np.argsort(np.unique(labels, return_index=True)[1])
     return entries[order], np.argsort(order)[labels]

@@ -6,6 +6,7 @@ Pillow is imported where it is used, so that Blender starts without loading its 
 import struct
 from io import BytesIO
 from math import isqrt
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +15,17 @@ from ...errors import SplatFileError
 from ..folder import Member
 from ..limits import MAX_SOG_SPLATS
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 
 def read_image(member: Member, most: int) -> Bytes:
     """(height, width, RGBA), top row first."""
+    # In two steps, so that the decoder's own copies are gone before NumPy makes its two.
+    return np.asarray(_decoded(member, most))
+
+
+def _decoded(member: Member, most: int) -> "Image":
     from PIL.Image import DecompressionBombError
     from PIL.PngImagePlugin import PngImageFile
     from PIL.WebPImagePlugin import WebPImageFile
@@ -30,7 +39,7 @@ def read_image(member: Member, most: int) -> Bytes:
                 raise SplatFileError(
                     f"Its image {member.name} has {held:,} pixels, far more than its splats need."
                 )
-            return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
+            return image.convert("RGBA")
     except DecompressionBombError as error:
         raise SplatFileError(
             f"Its image {member.name} has more pixels than the limit, {MAX_SOG_SPLATS:,}."

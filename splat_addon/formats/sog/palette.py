@@ -8,13 +8,15 @@ A pixel blends many splats, so errors that neighbours share show most. In the la
 splat aims off its own colour by its neighbourhood's mean error, which makes the errors cancel.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...cloud import Array, Floats, Indices
-from ...cloud.progress import part, shares
+from ...cloud.progress import in_turn, part, shares
 from ...cloud.rows import spaced
 from ...cloud.threads import in_parallel, slabs
 
@@ -23,6 +25,7 @@ GROUP_ENTRIES = 192
 GROWTH = (0.004, 0.06, 0.4, 0.75, 0.92, *[1] * 7)
 NEIGHBOURS = 8
 JOB_POINTS = 4096
+BATCH_GROUPS = 48
 # BLAS starts threads of its own for a product of more multiplications, and they would fight ours.
 SMALL_PRODUCT = 1 << 18
 # Blender builds its own NumPy, and brings no BLAS for it. Then einsum is the faster by far.
@@ -45,7 +48,10 @@ def cluster(points: Array, weights: Floats, size: int) -> Palette:
     Points that follow one another should be neighbours in space.
     """
     rng = np.random.default_rng(0)
-    entries, labels = points[:1].astype(np.float32), np.zeros(len(points), np.intp)
+    # For a small scan the entries are as large as the points, so all rounds work in one array.
+    room = np.empty((size, points.shape[1]), np.float32)
+    room[0] = points[0]
+    entries, labels = room[:1], np.zeros(len(points), np.intp)
     costs = weights
     aims = np.zeros((-(-len(points) // NEIGHBOURS), points.shape[1]), np.float32)
     for share, span in zip(GROWTH, shares([1] * len(GROWTH)), strict=True):
@@ -55,7 +61,8 @@ def cluster(points: Array, weights: Floats, size: int) -> Palette:
         for number, group in enumerate(groups):
             group_of[group] = number
         seeds = _drawn(costs, wanted - len(entries), rng)
-        entries = np.vstack([entries, points[seeds]])
+        room[len(entries) : wanted] = points[seeds]
+        entries = room[:wanted]
         group_of = np.concatenate([group_of, group_of[labels[seeds]]])
         if share == 1:
             with part(span[0], span[0]):
@@ -79,7 +86,12 @@ def _similar_groups(points: Floats, most: int, rng: np.random.Generator) -> list
         for _ in range(2):
             direction = np.einsum("i,ij->j", sample @ direction, sample)
             direction /= np.abs(direction).max() or 1
-        heights = np.einsum("ij,j->i", points.take(group, axis=0), direction.astype(np.float32))
+        heights = np.concatenate(
+            [
+                np.einsum("ij,j->i", points.take(group[rows], axis=0), direction.astype(np.float32))
+                for rows in slabs(len(group), JOB_POINTS)
+            ]
+        )
         half = len(group) // 2
         order = group[np.argpartition(heights, half)]
         pending += [order[half:], order[:half]]
@@ -115,11 +127,14 @@ def _improved(
     labels: Indices,
     group_of: NDArray[np.uint16],
 ) -> tuple[Floats, Indices, Floats]:
-    """One step of Lloyd's algorithm: the entries still in use, the labels, each point's cost."""
+    """One step of Lloyd's algorithm: the entries still in use, the labels, each point's cost.
+
+    The entries are moved in place.
+    """
     new_labels, costs = np.empty_like(labels), np.empty(len(points), np.float32)
 
     def assign(rivals: Indices, members: Indices) -> tuple[Indices, Floats]:
-        """The entries that were chosen, and their points' weighted sums, the weights' own last."""
+        """The rivals that were chosen, and their points' weighted sums, the weights' own last."""
         chosen, weight = np.ones((len(members), points.shape[1] + 1), np.float32), weights[members]
         chosen[:, :-1] = points.take(members, axis=0)
         chosen[:, :-1] += aims.take(members // NEIGHBOURS, axis=0)
@@ -128,21 +143,31 @@ def _improved(
         chosen *= weight[:, None]
         order = np.argsort(nearest)
         starts = np.flatnonzero(np.diff(nearest[order], prepend=-1))
-        return rivals[nearest[order[starts]]], np.add.reduceat(chosen.take(order, axis=0), starts)
+        return nearest[order[starts]], np.add.reduceat(chosen.take(order, axis=0), starts)
 
-    count = int(group_of.max()) + 1
-    jobs = [
-        (rivals, members[slab])
-        for rivals, members in zip(
-            _split(group_of, count), _split(group_of[labels], count), strict=True
-        )
-        for slab in slabs(len(members), JOB_POINTS)
-    ]
-    totals = np.zeros((len(entries), points.shape[1] + 1), np.float32)
-    for chosen, sums in in_parallel(lambda job: assign(*job), jobs):
-        totals[chosen] += sums
-    used = totals[:, -1] > 0
-    return totals[used, :-1] / totals[used, -1:], (np.cumsum(used) - 1)[new_labels], costs
+    count, used = int(group_of.max()) + 1, np.zeros(len(entries), bool)
+    groups = zip(_split(group_of, count), _split(group_of[labels], count), strict=True)
+    batches = list(batched(groups, BATCH_GROUPS, strict=False))
+
+    def move(batch: Sequence[tuple[Indices, Indices]]) -> None:
+        jobs = [
+            (number, rivals, members[slab])
+            for number, (rivals, members) in enumerate(batch)
+            for slab in slabs(len(members), JOB_POINTS)
+        ]
+        totals = [np.zeros((len(rivals), points.shape[1] + 1), np.float32) for rivals, _ in batch]
+        found = in_parallel(lambda job: assign(*job[1:]), jobs)
+        for (number, _, _), (chosen, sums) in zip(jobs, found, strict=True):
+            totals[number][chosen] += sums
+        for (rivals, _), total in zip(batch, totals, strict=True):
+            used[rivals] = filled = total[:, -1] > 0
+            entries[rivals[filled]] = total[filled, :-1] / total[filled, -1:]
+
+    in_turn(move, batches)
+    kept = np.flatnonzero(used)
+    for rows in slabs(len(kept), JOB_POINTS):
+        entries[rows] = entries.take(kept[rows], axis=0)
+    return entries[: len(kept)], (np.cumsum(used) - 1)[new_labels], costs
 
 
 def _split(numbers: NDArray[np.uint16], count: int) -> list[Indices]:
@@ -158,7 +183,7 @@ def _nearest(points: Floats, entries: Floats) -> tuple[Indices, Floats]:
     block = max(SMALL_PRODUCT // terms.size // 4 * 4, 4)
     whole = len(points) - len(points) % block
     blocks = points[:whole].reshape(-1, block, points.shape[1])
-    products = np.empty((64, block, len(entries)), np.float32)
+    products = np.empty((16, block, len(entries)), np.float32)
     found = []
     for some in slabs(len(blocks), len(products)):
         out = products[: some.stop - some.start]

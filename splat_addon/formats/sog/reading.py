@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...cloud import Bytes, Cloud, Floats, Indices
 from ...cloud.progress import part
-from ...cloud.threads import in_parallel
+from ...cloud.threads import in_parallel, sparing_memory
 from ...errors import SplatFileError
 from ..decoding import decode, interleave, sh_degree_of, sigmoid, smallest_three
 from ..folder import Member, whole_number
@@ -140,12 +140,14 @@ def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
     sogs = list(dict(runs))
     check_count(count := sum(sog.count for sog in sogs))
     images = [(sog, role) for sog in sogs for role in sog.images]
+    # The largest first, while the least memory is held.
+    images.sort(key=lambda image: image[1] != "palette")
     size = sum(member.size() for member in {sog.images[role] for sog, role in images})
     if count > max(8 * size, MAX_COUNT_UNDER_A_BIT):
         raise SplatFileError(f"It counts {count:,} splats, but its images have {size:,} bytes.")
-    with part(0, 0.6):
+    with part(0, 0.6), sparing_memory(count):
         in_parallel(lambda image: image[0].load_image(image[1]), images)
-    with part(0.6, 1):
+    with part(0.6, 1), sparing_memory(count):
         return decode(
             [(sog.decode, run) for sog, run in runs],
             max((sog.sh_degree for sog in sogs), default=0),

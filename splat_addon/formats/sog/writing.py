@@ -15,7 +15,7 @@ from ...cloud.curve import morton_codes
 from ...cloud.progress import advance, in_turn, part
 from ...cloud.rows import sample, window
 from ...cloud.threads import in_parallel, slabs, sparing_memory
-from ..encoding import is_flat, log_scales, quantized
+from ..encoding import is_flat, lean_slabs, log_scales, quantized
 from ..limits import MAX_SOG_SPLATS, check_count
 from .codebook import fit_codebook
 from .harmonics import encode_harmonics
@@ -29,7 +29,8 @@ DISC_LOG_THICKNESS = -7
 
 def write(path: Path, cloud: Cloud) -> list[str]:
     check_count(len(cloud), MAX_SOG_SPLATS)
-    with sparing_memory(cloud.nbytes, least=2):
+    # Only the harmonics repay many threads, so the cloud counts as so many splats of degree 3.
+    with sparing_memory(cloud.sh.size // 48):
         return _write(path, cloud)
 
 
@@ -104,7 +105,7 @@ def _images(cloud: Cloud, meta: dict[str, Any]) -> tuple[dict[str, Bytes], Indic
         pixels["sh0"] = np.column_stack([indices, quantized(cloud.opacities, 8).astype(np.uint8)])
 
     with part(0, 0.4):
-        in_parallel(fill, slabs(count))
+        in_parallel(fill, lean_slabs(count))
     with part(0.4, 1):
         jobs: list[Callable[[], Any]] = [codes.argsort, scales, colors]
         order = in_parallel(lambda job: job(), jobs)[0]

@@ -12,8 +12,8 @@ import numpy as np
 from ...cloud import Bytes, Cloud, Floats
 from ...cloud.rows import spaced
 from ...cloud.surface import radii
-from ...cloud.threads import in_parallel, slabs
-from ..encoding import as_bytes, beyond, log_scales, smallest_three_of
+from ...cloud.threads import in_parallel
+from ..encoding import as_bytes, beyond, lean_slabs, log_scales, smallest_three_of
 from ..turning import Turned
 from .layout import ANTIALIASED, DC_SCALE, HEADER, MAGIC
 from .unpacking import zlib_ng
@@ -60,7 +60,7 @@ def write(path: Path, cloud: Cloud, axes: str) -> list[str]:
     flags = ANTIALIASED * cloud.antialiased
     header = HEADER.pack(MAGIC, 3, len(cloud), cloud.sh_degree, bits, flags, 0)
     blocks = [_block(np.frombuffer(header, np.uint8), 0)]
-    arrays = zip(*in_parallel(pack, slabs(len(cloud))), strict=True)
+    arrays = zip(*in_parallel(pack, lean_slabs(len(cloud))), strict=True)
     if count := sum(strays):
         losses.append(
             f"Brought {count:,} far splat{'s' * (count != 1)} to within {reach:,.0f} of the "

@@ -132,7 +132,7 @@ def _cuts(group: Any, plan: Plan, inputs: Inputs, ours: dict[str, Value]) -> Cut
 def _shade(blend: Blend, part: Part) -> Layer:
     """The part's splats over its picture."""
     share, picture = part.share, part.picture
-    opacity = (part.splats.alpha / share).clamped()
+    opacity = part.opacity.clamped()
     straight = picture.color / picture.alpha.at_least(1e-3)
     color = blend.over(part.splats.color / share, opacity, straight, picture.alpha / share)
     # Light that covers nothing, as that of a flame.

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 
+from ..editing import animated_paths
 from ..nodes import follow
 from ..visibility import first_layer
 from .owned import ROLE, Role, mark, with_role
@@ -118,7 +119,7 @@ def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
 
 def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
     _follow(helper, scene)
-    _copy(helper, scene, WORLD)
+    _copy_live(helper, scene, WORLD)
     helper.world = view_layer.world_override or scene.world
     layer = helper.view_layers[0]
     layer.use_volumes = False
@@ -133,8 +134,8 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
 def show_lit(helper: Any, scene: Any, view_layer: Any, extra: list[Any]) -> None:
     """All that the view layer holds, and these objects, for Cycles."""
     show_splats(helper, scene, view_layer)
-    _copy(helper, scene, WORLD)
-    _copy(helper, scene, SAMPLING)
+    _copy_live(helper, scene, WORLD)
+    _copy_live(helper, scene, SAMPLING)
     if scene.render.engine != "CYCLES":
         helper.cycles.samples, helper.cycles.use_denoising = scene.eevee.taa_render_samples, False
     helper.world = view_layer.world_override or scene.world
@@ -224,6 +225,14 @@ def _copy(helper: Any, scene: Any, settings: Mapping[str, tuple[str, ...]]) -> N
         for name in names:
             if getattr(target, name) != getattr(source, name):
                 setattr(target, name, getattr(source, name))
+
+
+def _copy_live(helper: Any, scene: Any, settings: Mapping[str, tuple[str, ...]]) -> None:
+    """Those that are animated go on changing with the scene's."""
+    _copy(helper, scene, settings)
+    paths = {f"{path}.{name}" for path, names in settings.items() for name in names}
+    for path in paths & animated_paths(scene):
+        follow(helper.driver_add(path), scene, path)
 
 
 def _mirror(target: Any, source: Any) -> None:

@@ -35,13 +35,16 @@ class Meshes:
     """(height, width, 4): what glass multiplies the splats behind it by."""
     pane: Floats | None = None
     """Stands in for the engine's depth, where that has none."""
+    has_cut_outs: bool = False
+    """The engine may give their faint parts no depth, and then `surface` is the last resort."""
     holdout: Floats | None = None
     holdout_cover: Floats | None = None
 
 
 def survey_meshes(placed: list[Placed], camera: Camera, engine_depth: bool) -> Meshes:
     solid = [item for item in placed if item[0].surface.clear <= 0]
-    meshes = Meshes(depths(solid, camera))
+    has_cut_outs = any(piece.surface.cut_out for piece, _ in solid)
+    meshes = Meshes(depths(solid, camera), has_cut_outs=has_cut_outs)
     if any(piece.surface.holdout for piece, _ in solid):
         _add_holdouts(meshes, solid, camera)
     if clear := [item for item in placed if item[0].surface.clear > 0]:
@@ -90,13 +93,20 @@ def layer_passes(device: Device, meshes: Meshes, layers: Layers) -> Iterator[tup
         behind, through = np.where(glazed, before + moved, behind), (moved * glazed)[::-1, :, 3]
     yield from zip(passes.FRONTS[1:], (before, behind), strict=True)
 
-    heights = (
-        x if x is None else passes.NOTHING - np.log2(x) for x in (meshes.holdout, meshes.pane)
-    )
-    channels = [*heights, meshes.holdout_cover, through]
+    holdout, pane = (x if x is None else _height(x) for x in (meshes.holdout, meshes.pane))
+    if meshes.has_cut_outs:
+        last_resort = -_height(widen(meshes.surface))
+        pane = last_resort if pane is None else np.where(pane > 0, pane, last_resort)
+    channels = [holdout, pane, meshes.holdout_cover, through]
     if any(channel is not None for channel in channels):
         empty = np.zeros_like(meshes.surface)
         yield passes.STAND_INS, np.stack([empty if x is None else x for x in channels], -1)[::-1]
+
+
+def _height(depth: Floats) -> Floats:
+    """Exactly 0 where there is nothing."""
+    heights: Floats = np.log2(np.float32(FAR) / depth)
+    return heights
 
 
 def bounds(device: Device, surface: Image) -> list[Image]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..editing import animated_paths
+
 type Color = tuple[float, float, float]
 
 BLACK = (0.0, 0.0, 0.0)
@@ -21,7 +23,7 @@ class Surface:
     """The engine shows glass as opaque, with its own idea of what is behind."""
     holdout: bool = False
     cut_out: bool = False
-    """A texture makes holes in it."""
+    """It lets through an unknown share, as where a texture makes holes in it."""
 
 
 HOLDOUT = Surface(holdout=True)
@@ -37,7 +39,7 @@ def surface_of(material: Any, engine: str) -> Surface:
     output = _output(material, engine)
     if output is None:
         return Surface()
-    if output.inputs["Volume"].is_linked and not output.inputs["Surface"].is_linked:
+    if _feed(output.inputs["Volume"]) and not _feed(output.inputs["Surface"]):
         return SMOKE
     return _shader(output.inputs["Surface"], ())
 
@@ -70,7 +72,7 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
     if engine not in ("CYCLES", "BLENDER_EEVEE"):
         return None
     world = view_layer.world_override or scene.world
-    if world is None:
+    if world is None or not view_layer.use_sky:
         return BLACK
     output = _output(world, engine)
     if output is None or _is_animated(world) or _is_animated(world.node_tree):
@@ -82,9 +84,9 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
         return None
     strength = shader.inputs["Strength"].default_value
     if engine == "CYCLES":
-        strength *= scene.cycles.film_exposure * (
-            view_layer.use_sky and world.cycles_visibility.camera
-        )
+        if "cycles.film_exposure" in animated_paths(scene):
+            return None
+        strength *= scene.cycles.film_exposure * world.cycles_visibility.camera
     return _scaled(shader.inputs["Color"].default_value, strength)
 
 
@@ -101,7 +103,8 @@ def has_fog(scene: Any, view_layer: Any) -> bool:
 
 def _shader(socket: Any, groups: tuple[Any, ...]) -> Surface:
     """What arrives at a shader input, which lies inside these group nodes."""
-    node = _source(socket)
+    feed = _feed(socket)
+    node = feed and feed.node
     match node and node.type:
         case "HOLDOUT":
             return HOLDOUT
@@ -115,15 +118,14 @@ def _shader(socket: Any, groups: tuple[Any, ...]) -> Surface:
             return Surface(1 - _value(node, "Alpha", 1), cut_out=node.inputs["Alpha"].is_linked)
         case "MIX_SHADER":
             return _mixed(node, *(_shader(branch, groups) for branch in node.inputs[1:]))
+        case "ADD_SHADER":
+            return _unknown_mix(*(_shader(branch, groups) for branch in node.inputs))
         case "GROUP" if node.node_tree:
-            index = list(node.outputs).index(socket.links[0].from_socket)
+            index = list(node.outputs).index(feed)
             ends = (end for end in node.node_tree.nodes if getattr(end, "is_active_output", False))
             return next((_shader(end.inputs[index], (*groups, node)) for end in ends), Surface())
         case "GROUP_INPUT" if groups:
-            index = list(node.outputs).index(socket.links[0].from_socket)
-            return _shader(groups[-1].inputs[index], groups[:-1])
-        case "REROUTE":
-            return _shader(node.inputs[0], groups)
+            return _shader(groups[-1].inputs[list(node.outputs).index(feed)], groups[:-1])
     return Surface()
 
 
@@ -133,18 +135,26 @@ def _glass(node: Any, color: str, weight: float) -> Surface:
 
 
 def _mixed(node: Any, first: Surface, second: Surface) -> Surface:
-    driver = _source(node.inputs[0])
-    refracts = first.refracts or second.refracts
-    if driver is None:
+    if not node.inputs[0].is_linked:
         share = min(1, max(0, node.inputs[0].default_value))
         clears = first.clear * (1 - share), second.clear * share
         tint = (second if clears[1] > clears[0] else first).tint
-        held = (second if share > 0.5 else first).holdout
-        return HOLDOUT if held else Surface(sum(clears), tint, refracts)
+        if (second if share > 0.5 else first).holdout:
+            return HOLDOUT
+        refracts, cut_out = first.refracts or second.refracts, first.cut_out or second.cut_out
+        return Surface(sum(clears), tint, refracts, cut_out=cut_out)
     # The usual ways to build glass: a camera ray that meets it squarely takes one side.
-    if driver.type in ("FRESNEL", "LAYER_WEIGHT", "LIGHT_PATH"):
-        return second if node.inputs[0].links[0].from_socket.name == "Is Camera Ray" else first
-    return Surface(cut_out=first.clear > 0 or second.clear > 0)
+    driver = _feed(node.inputs[0])
+    match driver and driver.node.type:
+        case "LIGHT_PATH":
+            return second if driver.name == "Is Camera Ray" else first
+        case "FRESNEL" | "LAYER_WEIGHT" if first.clear > 0 or first.holdout:
+            return first
+    return _unknown_mix(first, second)
+
+
+def _unknown_mix(*surfaces: Surface) -> Surface:
+    return Surface(cut_out=any(surface.clear > 0 or surface.cut_out for surface in surfaces))
 
 
 def _output(owner: Any, engine: str) -> Any:
@@ -152,9 +162,23 @@ def _output(owner: Any, engine: str) -> Any:
     return tree and tree.get_output_node("CYCLES" if engine == "CYCLES" else "EEVEE")
 
 
+def _feed(socket: Any) -> Any:
+    """The output that an input takes its value from, past reroutes and muted nodes, or None."""
+    link = next((x for x in socket.links if x.is_valid and not x.is_muted), None)
+    if link is None:
+        return None
+    node, output = link.from_node, link.from_socket
+    if node.type == "REROUTE":
+        return _feed(node.inputs[0])
+    if node.mute:
+        passed = (x.from_socket for x in node.internal_links if x.to_socket == output)
+        return next(map(_feed, passed), None)
+    return output
+
+
 def _source(socket: Any) -> Any:
-    links = socket.links
-    return links[0].from_node if links and not links[0].is_muted else None
+    feed = _feed(socket)
+    return feed and feed.node
 
 
 def _value(node: Any, name: str, if_linked: Any) -> Any:

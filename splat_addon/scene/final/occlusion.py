@@ -47,6 +47,8 @@ class Part:
     """Of the pixel's area. `picture` and `splats` are multiplied by it already."""
     picture: Layer
     splats: Layer
+    opacity: Value
+    """Of the splats before its picture. A glow has such even where its share is 0."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +69,11 @@ def exact_cuts(ours: dict[str, Value]) -> Cuts:
 
 def cuts_at(depth: Value, ours: dict[str, Value], plan: Plan) -> Cuts:
     """Of the layers, at the engine's depth."""
-    *heights, holdout, _ = ours[passes.STAND_INS].channels
-    holdout_depth, pane_depth = (NOTHING - height for height in heights)
-    depth = depth.math("LOGARITHM", depth, 2).at_most(holdout_depth)
+    holdout_height, pane_height, holdout, _ = ours[passes.STAND_INS].channels
+    depth = depth.math("LOGARITHM", depth, 2).at_most(NOTHING - holdout_height)
     if plan.spotty:
         depth = _or_else(depth, depth.least_within(SPREAD).greatest_within(SPREAD))
-    depth = _or_else(depth, pane_depth)
+    depth = _or_else(depth, NOTHING - pane_height.at_least(0))
     if passes.INSIDE in ours:
         depth = ours[passes.INSIDE].alpha.mix(NOTHING, depth)
     filled = depth
@@ -80,6 +81,7 @@ def cuts_at(depth: Value, ours: dict[str, Value], plan: Plan) -> Cuts:
         filled = _or_else(filled, depth.least_within(SPREAD))
         if plan.blurred or not plan.engine_depth:
             filled = _or_else(filled, depth.least_within(BLURRED_SPREAD))
+        filled = _or_else(filled, pane_height.at_most(0) + NOTHING)
     nearest, furthest = filled.least_within(1), filled.greatest_within(1)
     guess = ((_smoothed(filled) - nearest) / (furthest - nearest)).clamped()
     if passes.MIXES in ours:
@@ -106,8 +108,10 @@ def split(picture: Value, cuts: Cuts, total: Layer, world: Layer, wide: bool) ->
     front_share = 1 - back_share
     back_splats = far * far_mesh.alpha + total * open_share
     return (
-        Part(front_share, near_mesh, near * front_share),
-        Part(back_share, far_mesh + world * open_share, back_splats),
+        Part(front_share, near_mesh, near * front_share, near.alpha),
+        Part(
+            back_share, far_mesh + world * open_share, back_splats, back_splats.alpha / back_share
+        ),
     )
 
 

@@ -18,8 +18,9 @@ STARTS = "Starts"
 ENDS = "Ends"
 """The depths, as log₂, at which each layer starts and ends."""
 STAND_INS = "Stand-ins"
-"""What the engine does not tell: NOTHING less the log₂ depth of holdouts, the same for panes, the
-share that holdouts cover, and the opacity of what shows through glass. Mostly left at zero."""
+"""What the engine does not tell: NOTHING less the log₂ depth of holdouts, the same for panes or,
+negated, for cut-outs, the share that holdouts cover, and the opacity of what shows through glass.
+Mostly left at zero."""
 MIXES = "Mixes"
 """Of the meshes that blur brings into a pixel: the least and greatest log₂ depth, the share at the
 greatest, and 1 if the two differ."""

@@ -40,6 +40,9 @@ def test_the_box_shows_only_when_it_is_asked_for(scene, add, look, instanced):
     assert np.array_equal(look(), empty)
     scan.location.x = 0.1
     assert np.array_equal(look(), empty)
+    scan.location.x = 0.2
+    scene.frame_set(2)
+    assert np.array_equal(look(), empty)
     assert scan.display_bounds_type == "BOX"
     bounds.refresh(shown=True)
     assert not np.array_equal(look(), empty)

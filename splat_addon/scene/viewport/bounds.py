@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..hooks import add_handler, modal_operators, stop_timer, updated_objects, windows
+from ..hooks import follow_viewports, modal_operators, stop_timer, updated_objects, windows
 from ..settings import object_settings
 
 UNDRAWN = 4
@@ -65,9 +65,9 @@ def _scans(objects: Any) -> list[Any]:
     return [obj for obj in objects if obj.type == "POINTCLOUD" and object_settings(obj).enabled]
 
 
-def _on_update(_scene: Any, depsgraph: Any) -> None:
-    """An edit makes a new evaluated copy. A change of frame does not."""
-    if bpy.data.pointclouds and depsgraph and (scans := _scans(updated_objects(depsgraph))):
+def _on_update(depsgraph: Any) -> None:
+    """An edit makes a new evaluated copy. One of a driver is announced as a change of frame."""
+    if scans := _scans(updated_objects(depsgraph)):
         update(depsgraph, scans, _is_selecting[0])
 
 
@@ -75,4 +75,4 @@ def register(undo: ExitStack) -> None:
     undo.callback(refresh, shown=True)
     undo.callback(stop_timer, follow_selecting)
     undo.callback(stop_timer, refresh)
-    add_handler(undo, bpy.app.handlers.depsgraph_update_post, _on_update)
+    follow_viewports(undo, _on_update)

@@ -12,10 +12,10 @@ from mathutils import Vector
 
 from ..errors import SplatError
 from ..scene.cameras import camera_of
-from ..scene.editing import selected_scans
 from ..scene.hooks import add_classes, add_key, viewport_of
 from ..scene.tools.aiming import focus_on, frame, orbit_round
 from ..scene.tools.picking import pick_at
+from ..scene.visibility import may_show_splats
 from .clicks import Clicks
 from .keys import binding
 from .menus import step_in
@@ -101,8 +101,8 @@ class SPLAT_OT_view_selected(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        in_view = viewport_of(context) and context.mode == "OBJECT"
-        return bool(in_view and selected_scans(context) and not _flies_camera(context))
+        in_view = viewport_of(context) and context.mode == "OBJECT" and not _flies_camera(context)
+        return bool(in_view) and any(map(may_show_splats, context.selected_objects))
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
         if event.type in FRAME_KEYS:

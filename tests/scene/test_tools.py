@@ -260,17 +260,28 @@ def test_the_transform_modifier_starts_neutral(placed):
     assert reference.psnr(picture(), before) > 70
 
 
-def test_frame_selected_leaves_out_the_strays(add, viewport):
+@pytest.mark.parametrize("instanced", [False, True])
+def test_frame_selected_leaves_out_the_strays(add, viewport, instanced):
     cloud = reference.random_cloud(2000)
     cloud.positions[:5] = 500
     scan = add(cloud)
     scan.location.x = 10
-    select_only(bpy.context, [scan])
+    select_only(bpy.context, [node_trees.instance_collection(scan) if instanced else scan])
     with bpy.context.temp_override(area=viewport.area, region=viewport.region):
         bpy.ops.splat.view_selected()
     view = viewport.space.region_3d
     assert view.view_location[:] == pytest.approx((10, 0, 0), abs=0.05)
     assert 2 < view.view_distance < 6
+
+
+def test_frame_selected_takes_in_instanced_meshes_and_a_scan_of_no_size(add, viewport):
+    bpy.ops.mesh.primitive_cube_add(location=(9, 0, 0))
+    instancer, scan = node_trees.instance_collection(bpy.context.object), add()
+    scan.scale = 0, 0, 0
+    select_only(bpy.context, [instancer, scan])
+    with bpy.context.temp_override(area=viewport.area, region=viewport.region):
+        bpy.ops.splat.view_selected()
+    assert viewport.space.region_3d.view_location[:] == pytest.approx((5, 0, 0))
 
 
 class Layout:

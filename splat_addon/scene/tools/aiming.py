@@ -1,14 +1,19 @@
 """Points the view and the camera's focus at a scan, whose surface and bulk Blender cannot see."""
 
-from itertools import product
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from mathutils import Vector
 
+from ...cloud import Array
 from ...cloud.crop import bulk_box
+from ...cloud.matrices import moved
 from ...errors import SplatError
 from ..editing import check_editable, is_scan
+from ..looks.crops import world_bulk
+from ..storage import holds_splats
+from ..visibility import visible_instances
 from .proxies import is_proxy
 from .reading import read_scan
 
@@ -20,8 +25,8 @@ HALF_SENSOR = 36
 
 
 def frame(objects: list[Any], depsgraph: Any, space: Any, regions: list[Any]) -> None:
-    """Fits each region's view to these objects, and to the bulk of those that are scans."""
-    corners = np.vstack([_corners(obj, depsgraph) for obj in objects if not is_proxy(obj)])
+    """Fits each region's view to these objects, and to the bulk of the scans among or in them."""
+    corners = np.vstack(list(_corners({obj for obj in objects if not is_proxy(obj)}, depsgraph)))
     low, high = corners.min(axis=0), corners.max(axis=0)
     for region in regions:
         view = region.data or space.region_3d
@@ -54,9 +59,28 @@ def _look_at(view: Any, point: Vector, distance: float) -> None:
     view.view_location, view.view_distance = point, distance
 
 
-def _corners(obj: Any, depsgraph: Any) -> Any:
+def _corners(objects: set[Any], depsgraph: Any) -> Iterator[Array]:
+    """As in Blender, an object that has instances counts by those."""
+    instancers, of_splats = set(), set()
+    for entry, obj, owner in visible_instances(depsgraph, None):
+        if entry.is_instance and owner.original in objects:
+            instancers.add(owner.original)
+            if holds_splats(obj.data):
+                of_splats.add(owner.original)
+            else:
+                yield moved(np.array(obj.bound_box), np.array(entry.matrix_world))
+    if of_splats:
+        yield _ends(*world_bulk(list(of_splats)))
+    yield from (_own_corners(obj, depsgraph) for obj in objects - instancers)
+
+
+def _own_corners(obj: Any, depsgraph: Any) -> Array:
     evaluated = obj.evaluated_get(depsgraph)
-    if is_scan(evaluated) and len(cloud := read_scan(obj, depsgraph).in_world(SAMPLE)):
-        middle, halves = bulk_box(cloud.positions)
-        return middle + halves * list(product((-1, 1), repeat=3))
-    return np.array([evaluated.matrix_world @ Vector(corner) for corner in evaluated.bound_box])
+    has_bulk = is_scan(evaluated) and evaluated.matrix_world.determinant()
+    if has_bulk and len(cloud := read_scan(obj, depsgraph).in_world(SAMPLE)):
+        return _ends(*bulk_box(cloud.positions))
+    return moved(np.array(evaluated.bound_box), np.array(evaluated.matrix_world))
+
+
+def _ends(middle: Array, halves: Array) -> Array:
+    return np.array([middle - halves, middle + halves])

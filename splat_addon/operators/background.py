@@ -11,7 +11,7 @@ from ..cloud.progress import Watcher, watched
 from ..scene.editing import outline
 from ..scene.hooks import modal_operators
 from .reporting import attempt, fail
-from .running import clear_status, close_on_disable
+from .running import ticking
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -26,17 +26,12 @@ class Task:
     """Work on a thread of its own, and the timer that looks after it."""
 
     def __init__(self, context: Any, label: str, work: Callable[[], Any]) -> None:
-        self.label, self.watcher = label, Watcher()
-        manager, self._undo = context.window_manager, ExitStack()
-        timer = manager.event_timer_add(TICK, window=context.window)
-        self._undo.callback(manager.event_timer_remove, timer)
-        self._undo.callback(clear_status)
+        self.label, self.watcher, self._undo = label, Watcher(), ticking(context, TICK)
         thread = self._undo.enter_context(ThreadPoolExecutor(1))
         self.future = thread.submit(watched(self.watcher)(work))
         self._undo.callback(setattr, self.watcher, "cancelled", True)
         _tasks.append(self)
         self._undo.callback(_tasks.remove, self)
-        close_on_disable(self._undo)
 
     def close(self) -> None:
         """Stops the work if it still runs, and waits until it has tidied up."""

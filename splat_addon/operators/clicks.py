@@ -54,7 +54,7 @@ class Clicks:
 
     def hint(self, index: int) -> str:
         """What to click next."""
-        return f"Click point {index + 1} on a scan"
+        raise NotImplementedError
 
     def targets(self, context: Any, index: int) -> Container[Any] | None:
         """The objects that this click may land on, through any other scan. None stands for all."""

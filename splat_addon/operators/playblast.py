@@ -11,7 +11,7 @@ from ..errors import SplatError
 from ..scene.final.playblast import Playblast
 from ..scene.hooks import add_classes, add_menu_item, viewport_of
 from .reporting import attempt
-from .running import clear_status, close_on_disable
+from .running import ticking
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -49,13 +49,9 @@ class SPLAT_OT_playblast(bpy.types.Operator):
         if not self.animation:
             return self.execute(context)
         self._frames = Playblast(context).animation()
-        manager, self._undo = context.window_manager, ExitStack()
-        timer = manager.event_timer_add(0.01, window=context.window)
-        self._undo.callback(manager.event_timer_remove, timer)
-        self._undo.callback(clear_status)
+        self._undo = ticking(context, 0.01)
         self._undo.callback(self._frames.close)
-        close_on_disable(self._undo)
-        manager.modal_handler_add(self)
+        context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
@@ -95,7 +91,7 @@ def _image_editors(context: Any) -> list[Any]:
 def _menu_items(menu: Any, _context: Any) -> None:
     name = SPLAT_OT_playblast.bl_idname
     menu.layout.separator()
-    menu.layout.operator(name, text="Render Viewport with Splats", icon="RENDER_STILL")
+    menu.layout.operator(name, icon="RENDER_STILL")
     item = menu.layout.operator(name, text="Render Playblast with Splats", icon="RENDER_ANIMATION")
     item.animation = True
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..scene.settings import scene_settings
-from .layouts import properties, section
+from .layouts import properties, section, switched
 
 
 def level_of_detail(layout: Any, scene: Any) -> None:
@@ -12,8 +12,4 @@ def level_of_detail(layout: Any, scene: Any) -> None:
         names = ("mode", "budget") if settings.mode == "BUDGET" else ("mode",)
         column = properties(body, settings, names)
         column.use_property_decorate = False
-        row = column.row(align=True, heading="Limit Renders")
-        row.prop(settings, "use_render", text="")
-        value = row.row()
-        value.active = settings.use_render
-        value.prop(settings, "render_budget", text="")
+        switched(column, "Limit Renders", settings, "use_render", "render_budget")

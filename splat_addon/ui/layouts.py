@@ -41,12 +41,18 @@ def overriding(layout: Any, settings: Any) -> None:
     column = layout.column()
     column.use_property_split, column.use_property_decorate = True, False
     for name in overrides.NAMES:
-        row = column.row(align=True, heading=settings.bl_rna.properties[name].name)
-        row.prop(settings, f"use_{name}", text="")
-        value = row.row()
-        value.active = getattr(settings, f"use_{name}")
-        value.prop(settings, name, text="")
-        row.prop_decorator(settings, name)
+        heading = settings.bl_rna.properties[name].name
+        switched(column, heading, settings, f"use_{name}", name).prop_decorator(settings, name)
+
+
+def switched(layout: Any, heading: str, settings: Any, switch: str, name: str) -> Any:
+    """A row with a checkbox, and the value that it puts to use."""
+    row = layout.row(align=True, heading=heading)
+    row.prop(settings, switch, text="")
+    value = row.row()
+    value.active = getattr(settings, switch)
+    value.prop(settings, name, text="")
+    return row
 
 
 def table(layout: Any, rows: dict[str, object]) -> None:

@@ -10,13 +10,10 @@ from ..scene.cameras import check_camera
 from ..scene.hooks import add_classes
 from ..scene.settings import object_settings, scene_settings
 from ..scene.visibility import has_scans
-from .layouts import message
+from .layouts import InProperties, message, properties
 
 
-class SPLAT_PT_render(bpy.types.Panel):
-    bl_label = "Splats"
-    bl_space_type = "PROPERTIES"
-    bl_region_type = "WINDOW"
+class SPLAT_PT_render(InProperties, bpy.types.Panel):
     bl_context = "render"
 
     @classmethod
@@ -33,27 +30,22 @@ class SPLAT_PT_render(bpy.types.Panel):
                 check_camera(context.scene.camera, context.scene.render)
             except SplatError as error:
                 message(self.layout, context, str(error), alert=True)
-        column = self.layout.column()
-        column.use_property_split, column.active = True, settings.use_render
-        for name in ("as_light", "render_device", "blur_samples"):
-            column.prop(settings, name)
+        column = properties(self.layout, settings, ("as_light", "render_device", "blur_samples"))
+        column.active = settings.use_render
         row = self.layout.row(align=True)
         row.operator("splat.add_render_setup", icon="NODE_COMPOSITING")
         row.operator("splat.add_render_setup", text="Save Passes as EXR").file_output = True
         self.layout.operator("splat.remove_render_setup", icon="X")
 
 
-class SPLAT_PT_object_render(bpy.types.Panel):
+class SPLAT_PT_object_render(InProperties, bpy.types.Panel):
     bl_label = "Render"
-    bl_space_type = "PROPERTIES"
-    bl_region_type = "WINDOW"
     bl_parent_id = "SPLAT_PT_object"
 
     def draw(self: Any, context: Any) -> None:
         settings = object_settings(context.object)
-        column = self.layout.column()
-        column.use_property_split, column.active = True, settings.enabled
-        column.prop(settings, "mask")
+        column = properties(self.layout, settings, ["mask"])
+        column.active = settings.enabled
         if bpy.app.version >= (5, 3, 0):
             row = column.row()
             row.active = context.scene.render.engine == "CYCLES"

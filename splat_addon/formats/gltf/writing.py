@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from ...cloud import Bytes, Cloud
 from ...cloud.surface import colors
-from ...cloud.threads import in_parallel, slabs
+from ...cloud.threads import in_parallel
 from ...errors import SplatFileError
 from ..decoding import normalized
-from ..encoding import as_bytes
+from ..encoding import as_bytes, lean_slabs
 from ..turning import Turned
 from .container import COMPONENTS, MAGIC, WIDTHS
 from .primitive import EXTENSION, sh_names
@@ -50,7 +50,7 @@ def write(path: Path, cloud: Cloud, axes: str) -> list[str]:
     with path.open("wb") as file:
         file.write(struct.pack("<4s3I4s", MAGIC, 2, size, len(text), b"JSON") + text)
         file.write(struct.pack("<I4s", binary_size, b"BIN\0"))
-        in_parallel(put, slabs(len(cloud)))
+        in_parallel(put, lean_slabs(len(cloud)))
     return []
 
 

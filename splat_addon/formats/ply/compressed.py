@@ -11,7 +11,7 @@ from ...cloud.axes import PLY
 from ...cloud.curve import curve_order
 from ...cloud.progress import part
 from ...cloud.surface import constant_sh
-from ...cloud.threads import in_parallel
+from ...cloud.threads import in_parallel, sparing_memory
 from ...errors import SplatFileError
 from ..decoding import decode, interleave, smallest_three
 from ..encoding import beyond, lean_slabs, log_scales, quantized, smallest_three_of
@@ -111,7 +111,7 @@ def write(path: Path, cloud: Cloud) -> list[str]:
     sh = Element(count, dict.fromkeys(rest, "<u1"))
     bounds, words = np.empty(chunk.count, chunk.dtype), np.empty(count, vertex.dtype)
     # Precision depends on tight chunks.
-    with part(0, 0.2):
+    with part(0, 0.2), sparing_memory(count, least=1):
         order = curve_order(cloud.positions)
     clamped_sh = np.zeros(count, bool)
 

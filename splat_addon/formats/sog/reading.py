@@ -145,7 +145,7 @@ def read_runs(runs: Sequence[tuple[Sog, range]], axes: str) -> Cloud:
     size = sum(member.size() for member in {sog.images[role] for sog, role in images})
     if count > max(8 * size, MAX_COUNT_UNDER_A_BIT):
         raise SplatFileError(f"It counts {count:,} splats, but its images have {size:,} bytes.")
-    with part(0, 0.6), sparing_memory(count):
+    with part(0, 0.6), sparing_memory(count, least=1):
         in_parallel(lambda image: image[0].load_image(image[1]), images)
     with part(0.6, 1), sparing_memory(count):
         return decode(

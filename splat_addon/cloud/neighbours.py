@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cloud import Array, Floats, Indices, Mask
+from .components import components
 from .rows import spaced
 from .threads import in_parallel, slabs
 
@@ -17,6 +18,7 @@ _REACH = (1 << _BITS - 1) - 2
 # Cells that differ only in z have consecutive keys, so the 27 round a point are nine runs.
 _COLUMNS = np.array([(x << 2 * _BITS) + (y << _BITS) for x in (-1, 0, 1) for y in (-1, 0, 1)])
 _CANDIDATES_AT_ONCE = 200_000
+_KEYS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +94,14 @@ class Grid:
         self._origin = _middle(points)
         keys = _keys(points, self._origin, radius)
         order = np.argsort(keys)
+        keys = keys[order]
         if crowd is not None:
-            starts = np.flatnonzero(_opens(keys[order]))
-            sizes = np.diff(starts, append=len(order))
-            ranks = np.arange(len(order)) - np.repeat(starts, sizes)
-            order = order[ranks * crowd % np.repeat(sizes, sizes) < crowd]
-        self._order, self._keys = order, keys[order]
-        self._axes = np.ascontiguousarray((points[order] - self._origin).T, np.float32)
+            kept = _thinned(keys, crowd)
+            order, keys = order[kept], keys[kept]
+        self._order, self._keys = order, keys
+        self._axes = np.empty((3, len(order)), np.float32)
+        for rows in slabs(len(order), _KEYS_AT_ONCE):
+            self._axes[:, rows] = (points[order[rows]] - self._origin).T
 
     def pairs(self, queries: Array) -> Pairs:
         parts = self._search(queries, lambda pairs: (pairs.counts, pairs.points, pairs.squares))
@@ -155,6 +158,27 @@ class Grid:
         return Pairs(counts, self._order.take(candidates.take(near)), squares.take(near))
 
 
+def clusters(points: Array, radius: float) -> Indices:
+    """(n,) the first of the n > 0 points that each is joined to, by steps of at most `radius`.
+
+    Each slab is settled alone, so with points in the order of their `voxels` few pairs are kept.
+    """
+    grid = Grid(points, radius)
+
+    def settle(rows: slice) -> tuple[Indices, Indices, Indices]:
+        pairs = grid.pairs(points[rows])
+        own, other = pairs.queries, pairs.points - rows.start
+        earlier = other < 0
+        within = (other < own) & ~earlier
+        roots = components(len(pairs.counts), own[within], other[within]) + rows.start
+        return roots, roots[own[earlier]], pairs.points[earlier]
+
+    found = in_parallel(settle, slabs(len(points)))
+    roots, firsts, seconds = map(np.concatenate, zip(*found, strict=True))
+    lowest: Indices = components(len(points), firsts, roots[seconds])[roots]
+    return lowest
+
+
 def _middle(points: Array) -> Array:
     sample = spaced(points, 256)
     return np.median(sample, axis=0) if len(sample) else np.zeros(3, np.float32)
@@ -163,13 +187,26 @@ def _middle(points: Array) -> Array:
 def _keys(points: Array, origin: Array, size: float) -> NDArray[np.int64]:
     keys = np.zeros(len(points), np.int64)
     with np.errstate(over="ignore"):
-        for axis, middle in zip(points.T, origin, strict=True):
-            # The half keeps a floor through the middle from lying on the border of two cubes.
-            cells = np.clip(np.floor((axis - middle) / size + 0.5), -_REACH, _REACH)
-            keys = keys << _BITS | cells.astype(np.int64) + (_REACH + 1)
+        for rows in slabs(len(points), _KEYS_AT_ONCE):
+            for axis, middle in zip(points[rows].T, origin, strict=True):
+                # The half keeps a floor through the middle from lying on the border of two cubes.
+                cells = np.clip(np.floor((axis - middle) / size + 0.5), -_REACH, _REACH)
+                keys[rows] = keys[rows] << _BITS | cells.astype(np.int64) + (_REACH + 1)
     return keys
 
 
 def _opens(sorted_keys: NDArray[np.int64]) -> Mask:
     """Where a new key starts."""
-    return np.diff(sorted_keys, prepend=-1).astype(bool)
+    opens = np.ones(len(sorted_keys), bool)
+    np.not_equal(sorted_keys[1:], sorted_keys[:-1], out=opens[1:])
+    return opens
+
+
+def _thinned(sorted_keys: NDArray[np.int64], crowd: int) -> Mask:
+    """At most `crowd` of each key, evenly spaced."""
+    starts = np.flatnonzero(_opens(sorted_keys))
+    sizes = np.diff(starts, append=len(sorted_keys))
+    crowded = sizes > crowd
+    kept = np.repeat(~crowded, sizes)
+    kept[starts[crowded, None] + sizes[crowded, None] * np.arange(crowd) // crowd] = True
+    return kept

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from splat_addon.cloud.neighbours import Grid, voxels
+from splat_addon.cloud.components import components
+from splat_addon.cloud.neighbours import Grid, clusters, voxels
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
@@ -28,6 +29,12 @@ def test_many_queries_keep_their_order():
     points = np.random.default_rng(0).random((40_000, 3), np.float32)
     pairs = Grid(points, 0.03).pairs(points)
     assert (pairs.points[pairs.squares == 0] == np.arange(len(points))).all()
+
+
+def test_clusters_are_whole_across_slabs():
+    points = np.random.default_rng(0).random((40_000, 3), np.float32)
+    pairs = Grid(points, 0.025).pairs(points)
+    assert (clusters(points, 0.025) == components(len(points), pairs.queries, pairs.points)).all()
 
 
 def test_a_crowded_cube_is_thinned():

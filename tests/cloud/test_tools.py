@@ -14,7 +14,7 @@ from splat_addon.cloud import level
 from splat_addon.cloud.components import components
 from splat_addon.cloud.floaters import floaters
 from splat_addon.cloud.proxy import proxy
-from splat_addon.cloud.rows import blank, joined
+from splat_addon.cloud.rows import blank, joined, take
 from splat_addon.cloud.transform import transformed
 from splat_addon.errors import SplatError
 
@@ -93,6 +93,47 @@ def test_floaters_in_real_scans(shared, name):
     check_floaters(cloud, with_floaters(cloud))
 
 
+def thinned(cloud, count):
+    return take(cloud, np.random.default_rng(0).choice(len(cloud), count, replace=False))
+
+
+def check_sparse(cloud, clearance=0.05):
+    assert floaters(cloud).mean() < 0.01
+    found = [floaters(with_floaters(cloud, 80, 4, clearance, seed=seed)) for seed in range(5)]
+    assert max(each[: len(cloud)].mean() for each in found) < 0.01
+    assert np.concatenate([each[len(cloud) :] for each in found]).mean() > 0.9
+
+
+def test_floaters_in_a_thinned_scan_with_a_coarse_part():
+    fine, coarse = box((0, 0, 0), (1, 1, 1), 0.01), box((0, 0, -1), (1, 1, 0), 0.04)
+    check_sparse(thinned(joined([fine, coarse]), 4000), 0.1)
+
+
+@pytest.mark.parametrize(("name", "level"), [("playbot", 4), ("playbot", 5), ("flowers", 2)])
+def test_floaters_in_sparse_real_scans(shared, name, level):
+    cloud = formats.read(shared / "corpus/scenes" / name, level=level)
+    check_sparse(thinned(cloud, min(len(cloud), 8000)))
+
+
+@pytest.mark.parametrize(
+    "name", ["ply/yashica_brush.ply", "spz/yashica_scaniverse.spz", "ply/train_inria_1000.ply"]
+)
+def test_a_sparse_scan_keeps_its_surface(shared, name):
+    assert floaters(formats.read(shared / "corpus/formats/real" / name)).mean() < 0.01
+
+
+def test_a_small_part_beside_a_sparse_scan_stays():
+    body, hand = box((0, 0, 0), (1, 1, 1), 0.01), box((1.1, 0.4, 0.4), (1.19, 0.49, 0.49), 0.01)
+    assert not floaters(thinned(joined([body, hand]), 8000)).any()
+
+
+@pytest.mark.parametrize("count", [30_000, 100_000])
+def test_a_sky_stays_that_is_much_of_the_scan(shared, count):
+    folder = shared / "corpus/scenes/showroom_3m"
+    inside, sky = (formats.read(folder / name) for name in ("1_2/meta.json", "environment.sog"))
+    assert floaters(joined([thinned(inside, count), sky]))[count:].mean() < 0.01
+
+
 def test_broken_splats_upset_nothing():
     cloud = joined([ROOM])
     cloud.positions[5], cloud.scales[9], cloud.positions[11] = np.nan, np.inf, 1e30
@@ -108,10 +149,3 @@ def test_the_proxy_is_closed_and_lies_on_the_surface():
     assert abs(outside).max() < 0.4
     edges = set(zip(quads.ravel(), np.roll(quads, 1, axis=1).ravel(), strict=True))
     assert edges == {(b, a) for a, b in edges}
-
-
-def test_floaters_in_a_sparse_scan(shared):
-    cloud = formats.read(shared / "corpus/scenes/playbot", level=4)
-    found = floaters(with_floaters(cloud, 100, 5, 0.05))
-    assert found[: len(cloud)].mean() < 0.01
-    assert found[len(cloud) :].mean() > 0.9

@@ -21,6 +21,8 @@ import OpenImageIO  # noqa: E402
 SIZE = (96, 64)
 CAMERA = Camera.look_at((0, 0, -4), (0, 0, 0), (0, -1, 0), 50, SIZE)
 WORKBENCH, EEVEE, CYCLES = "BLENDER_WORKBENCH", "BLENDER_EEVEE", "CYCLES"
+GREEN, RED = (0.1, 0.3, 0.1), (0.3, 0.02, 0.02)
+MIDDLE = np.s_[28:36, 44:52]
 
 
 def stage(scene, engine=WORKBENCH, world=(0, 0, 0)):
@@ -100,6 +102,14 @@ def assign(scene, settings):
         setattr(scene.path_resolve(owner), name, value)
 
 
+def key_change(owner, name, value):
+    """An animation of two frames, in whose second the property has that value."""
+    bpy.context.scene.frame_end = 2
+    for frame, each in ((2, value), (1, getattr(owner, name))):
+        setattr(owner, name, each)
+        owner.keyframe_insert(name, frame=frame)
+
+
 def shader_of(card):
     return card.active_material.node_tree.nodes["Principled BSDF"]
 
@@ -134,6 +144,17 @@ def shoot_meshes(scene, **options):
         scan.hide_render = False
     scene.splats.use_render = True
     return picture
+
+
+def with_world(scene, color):
+    scene.world.color = color
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*color, 1)
+    return scene
+
+
+def as_if_the_scan_were_the_world(scene):
+    """What an opaque green scan behind the meshes must look like."""
+    return shoot_meshes(with_world(scene, decode(np.array(GREEN))))
 
 
 def compositor(scene):

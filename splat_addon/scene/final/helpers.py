@@ -124,6 +124,8 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
     layer = helper.view_layers[0]
     layer.use_volumes = False
     layer.use_sky, layer.use_motion_blur = view_layer.use_sky, view_layer.use_motion_blur
+    if (path := view_layer.path_from_id("use_sky")) in animated_paths(scene):
+        follow(layer.driver_add("use_sky"), scene, path)
     helper.eevee.taa_render_samples = min(WORLD_SAMPLES, scene.eevee.taa_render_samples)
     if scene.render.engine == "CYCLES":
         helper.cycles.samples = scene.cycles.samples  # adaptive sampling stops early

@@ -31,8 +31,8 @@ def hide_points(scan: Any, engine: str, output: Any) -> None:
         modifier.use_pin_to_last = True
     is_traced = engine == "CYCLES" and bpy.app.version >= (5, 3, 0) and not is_muted(scan.data)
     is_restyled = is_traced and traced.differs_from_stored(scan)
-    # Blender drops the mesh that a hidden object's modifier makes, also where it is instanced.
-    runs = (is_restyled or not is_traced) and not scan.hide_render
+    # Blender drops the modifier's mesh from particles, and from all instances of a hidden object.
+    runs = (is_restyled or not is_traced) and not (scan.hide_render or _is_particle(scan))
     if modifier.show_render != runs:
         modifier.show_render = runs
     if runs and is_restyled:
@@ -46,6 +46,16 @@ def hiders(obj: Any) -> list[Any]:
 def remove_lent_groups() -> None:
     groups = with_role(bpy.data.node_groups, Role.HIDER)
     bpy.data.batch_remove([group for group in groups if TRACED in group and not group.users])
+
+
+def _is_particle(scan: Any) -> bool:
+    systems: Any = bpy.data.particles
+    return any(
+        x.instance_object == scan
+        or (x.instance_collection and scan in x.instance_collection.all_objects.values())
+        for x in systems
+        if x.users
+    )
 
 
 def _shared_group() -> Any:

@@ -9,6 +9,7 @@ import bpy
 
 from ...errors import SplatError
 from ..cameras import check_camera
+from ..editing import animated_paths
 from ..hooks import add_classes, add_handler
 from ..looks import styling
 from ..mesh_images import mesh_shader
@@ -65,6 +66,8 @@ def _check(helper: Any, job: setup.Job) -> None:
         and any(object_settings(x).enabled for x in shown)
     ):
         check_camera(helper.camera, job.scene.render)
+    if "render.film_transparent" in animated_paths(job.scene):
+        raise SplatError("Film > Transparent is animated, which splats cannot follow.")
     if scene_settings(job.scene).render_device == "WGPU":
         device_for(job.scene)
 

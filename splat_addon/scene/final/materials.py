@@ -69,7 +69,8 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
     if engine == "BLENDER_WORKBENCH":
         world = scene.world
         return None if _is_animated(world) else _scaled(world.color if world else BLACK, 1)
-    if engine not in ("CYCLES", "BLENDER_EEVEE"):
+    dimmers = {"cycles.film_exposure", view_layer.path_from_id("use_sky")}
+    if engine not in ("CYCLES", "BLENDER_EEVEE") or dimmers & animated_paths(scene):
         return None
     world = view_layer.world_override or scene.world
     if world is None or not view_layer.use_sky:
@@ -84,8 +85,6 @@ def flat_color(scene: Any, view_layer: Any) -> Color | None:
         return None
     strength = shader.inputs["Strength"].default_value
     if engine == "CYCLES":
-        if "cycles.film_exposure" in animated_paths(scene):
-            return None
         strength *= scene.cycles.film_exposure * world.cycles_visibility.camera
     return _scaled(shader.inputs["Color"].default_value, strength)
 

@@ -6,6 +6,7 @@ nor the engine's depth pass. Whatever is in doubt counts as not plain, which is 
 
 from typing import Any
 
+from ..editing import animated_paths
 from ..visibility import first_layer
 from .materials import is_opaque
 from .raster import MOST_FACES
@@ -18,6 +19,8 @@ MODIFIERS = {
     *("WEIGHTED_NORMAL", "WELD"),
 }
 """These bring in no other geometry or materials, and simulate nothing."""
+SWITCHES = {"color", "is_holdout", "is_shadow_catcher", "show_in_front"}
+"""An object's properties that may make it other than plain in a later frame."""
 
 
 def are_plain(meshes: list[Any], scene: Any, view_layer: Any) -> bool:
@@ -46,6 +49,7 @@ def _is_plain(obj: Any, view_layer: Any, engine: str) -> bool:
         and not obj.show_in_front
         and not (obj.is_holdout or obj.holdout_get(view_layer=view_layer) or obj.is_shadow_catcher)
         and not (obj.animation_data and obj.animation_data.drivers)
+        and not animated_paths(obj) & SWITCHES
         and all(map(_keeps_plain, obj.modifiers))
         and all(is_opaque(slot.material, engine) for slot in obj.material_slots)
     )

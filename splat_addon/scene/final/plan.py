@@ -8,6 +8,7 @@ from typing import Any
 import gpu
 
 from ..cameras import camera_for_view, is_panoramic
+from ..editing import animated_paths
 from ..settings import scene_settings
 from ..tools.proxies import catchers
 from . import survey
@@ -106,7 +107,9 @@ def make_plan(
         or any(has_depth_of_field(scene, camera) for camera in cameras(scene))
     )
     holdouts = any(
-        obj.is_holdout or obj.holdout_get(view_layer=view_layer)
+        obj.is_holdout
+        or obj.holdout_get(view_layer=view_layer)
+        or "is_holdout" in animated_paths(obj)
         for obj in objects
         if obj.type != "MESH" or obj.modifiers
     )

@@ -10,7 +10,7 @@ from .owned import Role, has_role
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """A node that brings a view layer's picture into the compositor."""
 
     node: Any
@@ -18,16 +18,16 @@ class Source:
     layer: Any
 
 
-def sources(roots: list[Any], scene: Any) -> Iterator[Source]:
+def sources(roots: list[Any], scene: Any) -> Iterator[Origin]:
     """Of the compositors `roots`, which belong to `scene`, and of the groups in them."""
     for node in roots[0].nodes:
         if node.type == "GROUP_INPUT" and node.outputs[0].is_linked:
-            yield Source(node, scene, first_layer(scene))
+            yield Origin(node, scene, first_layer(scene))
     for tree in nested(roots):
         for node in list(tree.nodes):
             if node.type == "R_LAYERS" and node.scene and not node.mute:
                 layer = node.scene.view_layers.get(node.layer)
-                yield from [Source(node, node.scene, layer)] if layer else []
+                yield from [Origin(node, node.scene, layer)] if layer else []
 
 
 def nested(roots: list[Any]) -> list[Any]:

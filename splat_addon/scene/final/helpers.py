@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import bpy
+from idprop.types import IDPropertyArray
 
 from ..editing import animated_paths
 from ..nodes import follow
@@ -101,7 +102,7 @@ def offer_passes(helper: Any, names: list[str]) -> None:
 
 
 def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
-    _follow(helper, scene)
+    _follow(helper, scene, view_layer)
     _copy(helper, scene, {"render": ("use_simplify", "simplify_subdivision_render")})
     if view_layer == first_layer(scene):
         # This brings the scene's physics along, but always shows its first layer.
@@ -118,7 +119,7 @@ def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
 
 
 def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
-    _follow(helper, scene)
+    _follow(helper, scene, view_layer)
     _copy_live(helper, scene, WORLD)
     helper.world = view_layer.world_override or scene.world
     layer = helper.view_layers[0]
@@ -161,8 +162,9 @@ def rest(helper: Any) -> None:
     helper.background_set = helper.world = None
     blind(helper)
     helper.animation_data_clear()
-    for name in _users_numbers(helper):
-        del helper[name]
+    for holder in (helper, helper.view_layers[0]):
+        for name in _users_numbers(holder):
+            del holder[name]
     for members in (helper.collection.children, helper.collection.objects):
         for member in list(members):
             members.unlink(member)
@@ -175,7 +177,7 @@ def blind(helper: Any) -> None:
     helper.camera = None
 
 
-def _follow(helper: Any, scene: Any) -> None:
+def _follow(helper: Any, scene: Any, view_layer: Any) -> None:
     rest(helper)
     helper.view_layers[0].use = True
     helper.camera = scene.camera
@@ -184,7 +186,7 @@ def _follow(helper: Any, scene: Any) -> None:
             helper.timeline_markers.new(marker.name, frame=marker.frame).camera = marker.camera
     _copy(helper, scene, TIME)
     _copy_views(helper, scene)
-    _borrow_properties(helper, scene)
+    _borrow_properties(helper, scene, view_layer)
 
 
 def _copy_views(helper: Any, scene: Any) -> None:
@@ -205,18 +207,31 @@ def _copy_views(helper: Any, scene: Any) -> None:
                 helper.collection.objects.link(obj)
 
 
-def _borrow_properties(helper: Any, scene: Any) -> None:
-    """Drivers that read the active scene's custom properties find the helper's."""
-    for name in _users_numbers(scene):
-        helper[name] = scene[name]
-        if scene.animation_data:
-            path = f'["{bpy.utils.escape_identifier(name)}"]'
-            follow(helper.driver_add(path), scene, path)
+def _borrow_properties(helper: Any, scene: Any, view_layer: Any) -> None:
+    """Drivers and Attribute nodes that read the active scene or view layer find the helper's."""
+    holders = (helper, scene, ""), (helper.view_layers[0], view_layer, view_layer.path_from_id())
+    for ours, theirs, prefix in holders:
+        for name in _users_numbers(theirs):
+            ours[name] = value = theirs[name]
+            key = f'["{bpy.utils.escape_identifier(name)}"]'
+            if not scene.animation_data:
+                continue
+            if isinstance(value, int | float):
+                follow(ours.driver_add(key), scene, prefix + key)
+            else:
+                for index in range(len(value)):
+                    follow(ours.driver_add(key, index), scene, f"{prefix}{key}[{index}]")
 
 
-def _users_numbers(scene: Any) -> list[str]:
-    numbers = (name for name, value in scene.items() if isinstance(value, int | float))
+def _users_numbers(holder: Any) -> list[str]:
+    numbers = (name for name, value in holder.items() if _is_numeric(value))
     return [name for name in numbers if not name.startswith("splats_")]
+
+
+def _is_numeric(value: Any) -> bool:
+    """A number, a vector or a colour. Longer arrays are an add-on's data."""
+    is_array = type(value) is IDPropertyArray
+    return len(value) <= 4 if is_array else isinstance(value, int | float)
 
 
 def _copy(helper: Any, scene: Any, settings: Mapping[str, tuple[str, ...]]) -> None:

@@ -23,9 +23,11 @@ from .survey import UNSEEN
 MOST_INSTANCES = 50_000
 MOST_FACES = 2_000_000
 
-TYPES = ("MESH", "CURVES", "VOLUME")
+TYPES = ("MESH", "CURVES", "VOLUME", "POINTCLOUD", "LIGHT")
 AS_MESHES = {"CURVE", "FONT", "META", "SURFACE"}
 """What is seen of these comes as a mesh instance."""
+CUBE = np.array([(x, *yz) for x in (-1, 1) for yz in ((-1, -1), (-1, 1), (1, 1), (1, -1))])
+"""Corners, in the order of an object's `bound_box`."""
 _SIDES = [(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 5, 4), (3, 2, 6, 7), (0, 3, 7, 4), (1, 2, 6, 5)]
 BOX = np.array(_SIDES, np.int32).take([0, 1, 2, 0, 2, 3], axis=1).reshape(-1, 3)
 """The triangles of an object's `bound_box`."""
@@ -77,9 +79,10 @@ class Pieces:
             self.complete &= not obj.particle_systems
             if not self._shows(obj, owner):
                 continue
+            if obj.type == "POINTCLOUD" and (not obj.data.points or draws_splats(obj)):
+                continue
             if obj.type not in TYPES:
-                empty = obj.type == "POINTCLOUD" and not obj.data.points
-                self.complete &= empty or obj.type in UNSEEN | AS_MESHES or draws_splats(obj)
+                self.complete &= obj.type in UNSEEN | AS_MESHES
                 continue
             materials = [slot.material for slot in obj.material_slots] or [None]
             materials = [self._override] if self._override else materials
@@ -104,9 +107,12 @@ class Pieces:
         if obj.type == "CURVES":
             return _strands(obj.data)
         if obj.type == "VOLUME":
-            corners = np.array(obj.bound_box, np.float32)
-            return [_piece(corners, corners, BOX, SMOKE)]
+            return [_veil(obj.bound_box)]
+        if obj.type == "LIGHT":
+            return [] if obj.data.type == "SUN" else [_veil(CUBE * _half_sides(obj.data))]
         surfaces = [HOLDOUT if holdout else surface_of(x, self._engine) for x in materials]
+        if obj.type == "POINTCLOUD":
+            return [_veil(obj.bound_box)] if any(x.clear or x.cut_out for x in surfaces) else []
         faces = self._faces + len(obj.data.polygons)
         plain = not any(surface.clear or surface.holdout for surface in surfaces)
         if draws_splats(obj):
@@ -169,6 +175,19 @@ def _pieces(mesh: Any, surfaces: list[Surface]) -> list[Piece]:
             batch = points, points, vertices[chosen]
         pieces += [_piece(*batch, surface)] if len(chosen) else []
     return pieces
+
+
+def _half_sides(lamp: Any) -> tuple[float, float, float]:
+    if lamp.type != "AREA":
+        return (lamp.shadow_soft_size,) * 3
+    height = lamp.size_y if lamp.shape in ("RECTANGLE", "ELLIPSE") else lamp.size
+    return lamp.size / 2, height / 2, 0
+
+
+def _veil(box: Any) -> Piece:
+    """Stands for what the engine draws within these corners, but gives no depth."""
+    corners = np.array(box, np.float32)
+    return _piece(corners, corners, BOX, SMOKE)
 
 
 def _strands(curves: Any) -> list[Piece]:

@@ -93,6 +93,54 @@ def test_a_glow_shows_before_a_scan_and_not_behind_it(scene):
     assert np.allclose(shoot()[..., :3], GREEN, atol=0.02)
 
 
+def add_lamp(kind):
+    bpy.ops.object.light_add(type=kind)
+    lamp = bpy.context.object
+    lamp.visible_camera, lamp.data.energy, lamp.data.shadow_soft_size = True, 5, 0.3
+    return lamp
+
+
+def add_sparks():
+    card = add_card(RED)
+    mix_in(card, "ShaderNodeAddShader", "ShaderNodeBsdfTransparent")
+    points = bpy.data.pointclouds.new("Sparks")
+    points.resize(1)
+    points.attributes["position"].data[0].vector = (0, 0, 0)
+    points.attributes.new("radius", "FLOAT", "POINT").data[0].value = 0.4
+    points.materials.append(card.active_material)
+    bpy.data.objects.remove(card)
+    bpy.context.scene.collection.objects.link(sparks := bpy.data.objects.new("Sparks", points))
+    return sparks
+
+
+@pytest.mark.parametrize("kind", ["POINT", "AREA", "sparks"])
+def test_lamps_and_sparks_shine_before_a_scan_and_not_behind_it(scene, kind):
+    stage(scene, CYCLES)
+    add_upright(sheet(GREEN))
+    source = add_sparks() if kind == "sparks" else add_lamp(kind)
+    source.location.z = -1
+    assert shoot()[MIDDLE][..., 0].min() > 0.5
+    source.location.z = 1
+    assert np.allclose(shoot()[..., :3], GREEN, atol=0.02)
+
+
+@pytest.mark.parametrize("holder", ["scene", "view layer"])
+def test_a_world_reads_custom_properties(scene, tmp_path, holder):
+    tree = stage(scene, CYCLES).world.node_tree
+    add_upright(sheet(GREEN, half=0.3))
+    add_card(RED, (0, 0, -1), size=0.3)
+    attribute = tree.nodes.new("ShaderNodeAttribute")
+    attribute.attribute_type, attribute.attribute_name = "VIEW_LAYER", "tint"
+    tree.links.new(attribute.outputs["Color"], tree.nodes["Background"].inputs["Color"])
+    owner, scene.frame_end = scene if holder == "scene" else scene.view_layers[0], 2
+    owner["tint"] = RED
+    owner.keyframe_insert('["tint"]', frame=2)
+    owner["tint"][:] = GREEN
+    owner.keyframe_insert('["tint"]', frame=1)
+    corners = [frame[0, 0, :3] for frame in shoot_frames(scene, tmp_path)]
+    assert np.allclose(corners, encode(np.array([GREEN, RED])), atol=0.01)
+
+
 def test_muted_nodes_and_reroutes_pass_their_input_on(scene):
     stage(scene, CYCLES)
     add_upright(sheet(GREEN))

@@ -29,7 +29,7 @@ _SPREAD = ((np.arange(2048, dtype=np.uint64)[:, None] >> _BITS & 1) << 3 * _BITS
 
 def curve_order(positions: Floats) -> Indices:
     """Of (n, 3) finite points. The grid widens outwards, so strays cost the bulk no precision."""
-    middle, radius = bulk(positions, 0.5)
+    middle, radius = bulk(spaced(positions), 0.5)
     keys = np.empty(len(positions), np.int64)
 
     def fill(rows: slice) -> None:

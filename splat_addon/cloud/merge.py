@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from .cloud import Cloud, Floats, Indices
-from .ellipsoids import covariances, outer, shapes
-from .rows import picked, window
+from .ellipsoids import covariances, shapes
+from .rows import pick_into, picked, window
 
 LEAST_WEIGHT = 1e-30
 
@@ -46,12 +46,14 @@ class Groups:
 
 def areas(scales: Floats, blur: Floats | float = 0) -> Floats:
     """Proportional to what (n, 3) ellipsoids cover, seen from all sides."""
-    x, y, z = np.sqrt(np.square(scales.T, order="C") + np.square(blur, dtype=np.float32))
+    squares = np.square(np.ascontiguousarray(scales.T))
+    squares += np.square(blur)
+    x, y, z = np.sqrt(squares, out=squares)
     covered: Floats = np.maximum(x * y + (x + y) * z, LEAST_WEIGHT)
     return covered
 
 
-def merged(cloud: Cloud, leaders: Indices, blur: Floats | None = None) -> Cloud:
+def merge_into(target: Cloud, cloud: Cloud, leaders: Indices, blur: Floats | None = None) -> None:
     """One splat for each that leads itself, in their order. Opacities may exceed 1.
 
     A group covers as much of the screen as its members did, where each is drawn wider by a
@@ -59,7 +61,8 @@ def merged(cloud: Cloud, leaders: Indices, blur: Floats | None = None) -> Cloud:
     """
     kept = np.flatnonzero(leaders == np.arange(len(leaders)))
     if len(kept) == len(cloud):
-        return picked(cloud, kept)
+        pick_into(target, cloud, kept)
+        return
     groups = Groups(leaders)
     is_alone = np.ones(len(cloud), bool)
     is_alone[groups.members] = False
@@ -82,7 +85,7 @@ def merged(cloud: Cloud, leaders: Indices, blur: Floats | None = None) -> Cloud:
 
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
-    return picked(work, places[kept])
+    pick_into(target, work, places[kept])
 
 
 def at_most_opaque(cloud: Cloud) -> Cloud:
@@ -94,12 +97,15 @@ def at_most_opaque(cloud: Cloud) -> Cloud:
 
 
 def _moments(members: Cloud, groups: Groups, shares: Floats) -> tuple[Floats, Floats]:
-    """(n, 3) means and (6, n) covariances. Offsets from the leader keep their precision far out."""
+    """(n, 3) means and covariances. Offsets from the leader keep their precision far out."""
     positions = np.ascontiguousarray(members.positions.T)
     offsets = positions - positions.take(groups.of_members, axis=1)
-    spreads = covariances(members.scales, members.rotations) + outer(offsets)
-    shifts, moments = np.split(groups.sums(np.concatenate([offsets, spreads]) * shares), [3])
-    return (positions[:, : len(groups.leaders)] + shifts).T, moments - outer(shifts)
+    spreads = covariances(members.scales, members.rotations)
+    weighted = offsets * shares
+    spreads *= shares
+    spreads += weighted[:, None] * offsets
+    shifts, moments = groups.sums(weighted), groups.sums(spreads.reshape(9, -1)).reshape(3, 3, -1)
+    return (positions[:, : len(groups.leaders)] + shifts).T, moments - shifts[:, None] * shifts
 
 
 def _stable_order(numbers: Indices) -> Indices:

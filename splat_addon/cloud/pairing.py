@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cloud import SH_C0, Cloud, Floats, Indices, Mask
+from .components import roots_of
 from .curve import curve_order
-from .merge import areas, merged
+from .merge import areas, merge_into
 from .rows import planes, window
 from .threads import in_parallel, slabs
 
@@ -42,17 +43,17 @@ class Links:
     spacings: Floats
     """The usual distance between neighbours in the splat's run."""
 
-    def follow(self, cloud: Cloud, chosen: Indices, dilation: float) -> Cloud:
-        """Renderers widen every splat by about half a pixel, so many small ones cover more than
+    def follow(self, target: Cloud, cloud: Cloud, chosen: Indices, dilation: float) -> None:
+        """Fills `target` with what is left of `cloud` once the `chosen` splats have moved.
+
+        Renderers widen every splat by about half a pixel, so many small ones cover more than
         their areas say. `dilation` is that half pixel, in spacings, where the result will be seen.
         """
         leaders = np.arange(len(cloud))
         leaders[chosen] = self.partners[chosen]
-        while not np.array_equal(further := leaders.take(leaders), leaders):
-            leaders = further
-        result = merged(cloud, leaders, None if cloud.antialiased else dilation * self.spacings)
-        np.minimum(result.opacities, MOST_OPACITY, out=result.opacities)
-        return result
+        blur = None if cloud.antialiased else dilation * self.spacings
+        merge_into(target, cloud, roots_of(leaders), blur)
+        np.minimum(target.opacities, MOST_OPACITY, out=target.opacities)
 
 
 def lined_up(cloud: Cloud) -> Indices:
@@ -71,24 +72,23 @@ def lined_up(cloud: Cloud) -> Indices:
 def links(cloud: Cloud, width: int) -> Links:
     """Within runs of `width` splats, two or more. At least half of each run has a link."""
     count = len(cloud)
-    sizes = SIZE_AS_DISTANCE * np.sqrt(np.einsum("ni,ni->n", cloud.scales, cloud.scales))
-    places = np.array([*cloud.positions.T, sizes])
-    colors = np.multiply(cloud.sh[:, 0].T, SH_C0, order="C")
+    places = np.empty((4, count), np.float32)
+    places[:3], scales = cloud.positions.T, np.ascontiguousarray(cloud.scales.T)
+    places[3] = SIZE_AS_DISTANCE * np.sqrt(np.einsum("in,in->n", scales, scales))
+    colors = SH_C0 * np.ascontiguousarray(cloud.sh[:, 0].T)
     gaps = np.append(_squared_steps(places[:3], 1), np.float32(0)).reshape(-1, width)[:, :-1]
     spacings = np.sqrt(np.partition(gaps, width // 2 - 1)[:, width // 2 - 1]).repeat(width)
     # Without the noise, all of a regular grid would link up into one chain.
     noise = 1 + 0.1 * np.random.default_rng(0).random(count, np.float32)
-    weights = cloud.opacities * areas(cloud.scales, FOOTPRINT * spacings) * noise
+    weights = cloud.opacities * areas(scales.T, FOOTPRINT * spacings) * noise
 
     costs = np.full((len(STEPS), count), np.inf, np.float32)
     for step, ahead, behind in zip(STEPS[::2].tolist(), costs[::2], costs[1::2], strict=True):
         if step < width:
             cost = _squared_steps(places, step) * (LEAST_CONTRAST + _squared_steps(colors, step))
-            rises = weights[step:] > weights[:-step]
-            ahead[:-step], behind[step:] = (
-                np.where(rises, cost, np.inf),
-                np.where(rises, np.inf, cost),
-            )
+            # Only the way to the heavier of the two has a positive cost.
+            np.copysign(cost, weights[step:] - weights[:-step], out=ahead[:-step])
+            np.negative(ahead[:-step], out=behind[step:])
             ahead.reshape(-1, width)[:, -step:] = behind.reshape(-1, width)[:, :step] = np.inf
     least, choices = _least(costs)
     partners = np.arange(count) + STEPS.take(choices) * (least < np.inf)
@@ -111,10 +111,14 @@ def _squared_steps(vectors: Floats, step: int) -> Floats:
     return squares
 
 
-def _least(costs: Floats) -> tuple[Floats, NDArray[np.int32]]:
-    """Each column's, and its row, which rides in the lowest bits: `argmin` is slow down columns."""
-    bits = costs.view(np.int32)
-    bits &= ~7
-    bits |= np.arange(len(costs), dtype=np.int32)[:, None]
-    least = bits.min(axis=0)
-    return (least & ~7).view(np.float32), least & 7
+def _least(costs: Floats) -> tuple[Floats, NDArray[np.uint32]]:
+    """The least of each column's that have no minus sign, or else infinity; and its row.
+
+    The row rides in the lowest bits, since `argmin` is slow down columns.
+    """
+    bits = costs.view(np.uint32)
+    bits &= ~np.uint32(7)
+    bits |= np.arange(len(costs), dtype=np.uint32)[:, None]
+    least = bits.min(axis=0, initial=np.float32(np.inf).view(np.uint32))
+    rows = least & 7
+    return (least - rows).view(np.float32), rows

@@ -79,7 +79,7 @@ def _spread(
     advance(0.2)
     steps = rng.standard_normal((count, 3), np.float32).clip(-2, 2)
     steps *= cloud.scales.take(rows[chosen], axis=0) / np.float32(size)
-    turns = to_matrices(np.asfortranarray(cloud.rotations.take(rows[chosen], axis=0)))
+    turns = to_matrices(cloud.rotations.take(rows[chosen], axis=0))
     points = centres.take(chosen, axis=0) + np.einsum("nij,nj->ni", turns, steps)
     advance(0.5)
     worth *= ((points >= MARGIN) & (points < ends)).all(axis=1)

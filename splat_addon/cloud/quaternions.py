@@ -1,19 +1,21 @@
 """Rotations as (n, 4) unit quaternions, wxyz."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .cloud import Array
 
 
 def to_matrices(quaternions: Array) -> Array:
-    """(n, 3, 3)."""
-    w, x, y, z = quaternions.T
-    rows = [
-        [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],
-        [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
-        [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
-    ]
-    return 2 * np.moveaxis(np.array(rows), -1, 0)
+    """(n, 3, 3), as a view of (3, 3, n)."""
+    parts = np.ascontiguousarray(quaternions.T)
+    w, vector, doubled = parts[0], parts[1:], 2 * parts[1:]
+    entries = (vector[:, None] * doubled).reshape(9, -1)
+    entries[::4] = 1 - entries[[4, 8, 0]] - entries[[8, 0, 4]]
+    doubled *= w
+    entries[[7, 2, 3]] += doubled
+    entries[[5, 6, 1]] -= doubled
+    return entries.reshape(3, 3, -1).transpose(2, 0, 1)
 
 
 def to_matrix(quaternion: Array) -> Array:
@@ -25,15 +27,24 @@ def to_matrix(quaternion: Array) -> Array:
 def from_matrices(matrices: Array) -> Array:
     """Of (n, 3, 3) rotations."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.T
-    # Each row is a multiple of the quaternion, and the longest is the most exact.
-    multiples = np.array(
-        [
-            [1 + xx + yy + zz, yz - zy, zx - xz, xy - yx],
-            [yz - zy, 1 + xx - yy - zz, xy + yx, zx + xz],
-            [zx - xz, xy + yx, 1 - xx + yy - zz, yz + zy],
-            [xy - yx, zx + xz, yz + zy, 1 - xx - yy + zz],
-        ]
-    )
-    longest = multiples[np.diagonal(multiples).argmax(axis=1), :, np.arange(len(matrices))]
-    unit: Array = longest / np.linalg.norm(longest, axis=1, keepdims=True)
-    return unit
+    x, y, z, a, b, c = yz - zy, zx - xz, xy - yx, yz + zy, zx + xz, xy + yx
+    more, less, both, apart = 1 + xx, 1 - xx, yy + zz, yy - zz
+    products = [
+        [more + both, x, y, z],
+        [x, more - both, c, b],
+        [y, c, less + apart, a],
+        [z, b, a, less - apart],
+    ]
+    return direction_of(np.array(products)).T
+
+
+def direction_of[T: np.floating](products: NDArray[T]) -> NDArray[T]:
+    """(k, n) unit vectors, from (k, k, n) positive multiples of each times itself.
+
+    Each row is a multiple of the vector, and the longest is the most exact.
+    """
+    size, _, count = products.shape
+    best = np.diagonal(products).argmax(axis=1)
+    longest = products.reshape(size, -1).take(best * count + np.arange(count), axis=1)
+    longest /= np.sqrt(np.einsum("in,in->n", longest, longest))
+    return longest

@@ -1,17 +1,17 @@
 """Reduces a scan to a count of splats by merging."""
 
-from itertools import pairwise
+from itertools import accumulate
 from math import ceil
 
 import numpy as np
 
-from .cloud import Cloud, Floats, Indices
+from .cloud import Array, Cloud, Floats, Mask
 from .merge import at_most_opaque
 from .pairing import Links, lined_up, links
 from .progress import part, shares
-from .rows import joined, take, window
+from .rows import room_for, spaced, take, window
 from .surface import bulk
-from .threads import in_parallel
+from .threads import in_parallel, long_slab, recycle_temporaries, slabs
 
 RUN = 1 << 14
 MOST_REMOVED = 1 / 3
@@ -29,6 +29,7 @@ def reduced(cloud: Cloud, count: int) -> Cloud:
         raise ValueError("count must be at least 1")
     if len(cloud) <= count:
         return cloud
+    recycle_temporaries()
     with part(0, 0.2):
         cloud = take(cloud, lined_up(cloud))
     counts = [len(cloud)]
@@ -42,27 +43,50 @@ def reduced(cloud: Cloud, count: int) -> Cloud:
 
 
 def _round(cloud: Cloud, removed: int) -> Cloud:
-    edges = np.linspace(0, len(cloud), ceil(len(cloud) / RUN) + 1, dtype=int).tolist()
-    runs = [window(cloud, slice(*pair)) for pair in pairwise(edges)]
+    batches, widths = _batches(len(cloud))
+    middle, radius = bulk(spaced(cloud.positions), 0.5)
+    harms = np.empty(len(cloud), np.float32)
+
+    def link(index: int) -> Links:
+        batch = window(cloud, batches[index])
+        found = links(batch, widths[index])
+        harms[batches[index]] = found.grains / _viewing_distances(batch.positions, middle, radius)
+        return found
+
     with part(0, 0.4):
-        found = in_parallel(lambda run: links(run, len(run)), runs)
-    harms = np.concatenate([each.grains for each in found]) / _viewing_distances(cloud.positions)
-    chosen = np.zeros(len(cloud), bool)
-    chosen[harms.argpartition(removed - 1)[:removed]] = True
-    masks = np.split(chosen, edges[1:-1])
+        found = in_parallel(link, range(len(batches)))
+    lowest = _lowest(harms, removed)
+    ends = [0, *accumulate(np.count_nonzero(~lowest[rows]) for rows in batches)]
+    result = room_for(cloud, len(cloud) - removed)
 
-    def follow(job: tuple[Cloud, Links, Indices]) -> Cloud:
-        run, run_links, indices = job
-        return run_links.follow(run, indices, DILATION)
+    def follow(index: int) -> None:
+        target, rows = window(result, slice(*ends[index : index + 2])), batches[index]
+        found[index].follow(target, window(cloud, rows), np.flatnonzero(lowest[rows]), DILATION)
 
-    with part(0.4, 0.9):
-        parts = in_parallel(follow, zip(runs, found, map(np.flatnonzero, masks), strict=True))
-    return joined(parts)
+    with part(0.4, 1):
+        in_parallel(follow, range(len(batches)))
+    return result
 
 
-def _viewing_distances(positions: Floats) -> Floats:
+def _batches(count: int) -> tuple[list[slice], list[int]]:
+    """Of whole runs, and the runs' width in each. The last run takes what is left over."""
+    runs = ceil(count / RUN)
+    width = count // runs
+    last = (runs - 1) * width
+    batches = slabs(last, width * ceil(long_slab(count) / width))
+    return [*batches, slice(last, count)], [*[width] * len(batches), count - last]
+
+
+def _viewing_distances(positions: Floats, middle: Array, radius: float) -> Floats:
     """A scan is looked at from about its bulk, so its background can take coarser splats."""
-    middle, radius = bulk(positions, 0.5)
     offsets = positions - middle.astype(np.float32)
     distances: Floats = np.sqrt(np.einsum("ni,ni->n", offsets, offsets) + (2 * radius) ** 2)
     return distances
+
+
+def _lowest(values: Floats, count: int) -> Mask:
+    """Exactly that many. `argpartition` slows down once the values outgrow the cache."""
+    limit = np.partition(values, count - 1)[count - 1]
+    lowest: Mask = values < limit
+    lowest[np.flatnonzero(values == limit)[: count - np.count_nonzero(lowest)]] = True
+    return lowest

@@ -45,20 +45,37 @@ def sample(cloud: Cloud, most: int = 4096) -> Cloud:
     return window(cloud, slice(None, None, len(cloud) // most + 1))
 
 
+def room_for(cloud: Cloud, count: int) -> Cloud:
+    """Like `cloud`, and laid out as `blank`, but with values that are yet to be written."""
+    return replace(
+        cloud,
+        positions=np.empty((count, 3), np.float32),
+        scales=np.empty((count, 3), np.float32),
+        rotations=np.empty((count, 4), np.float32),
+        opacities=np.empty(count, np.float32),
+        sh=np.empty((cloud.sh.shape[1], count, 3), np.float32).transpose(1, 0, 2),
+        extras={name: np.empty(count, values.dtype) for name, values in cloud.extras.items()},
+    )
+
+
 def take(cloud: Cloud, indices: Indices) -> Cloud:
     """A copy of the splats at `indices`, which must lie within the cloud."""
-    taken = _room_for(cloud, indices)
-    pairs = zip(planes(taken), planes(cloud), strict=True)
-    in_parallel(lambda pair: _gather(*pair, indices), pairs)
+    taken = room_for(cloud, len(indices))
+    in_parallel(lambda pair: _gather(*pair, indices), _paired(taken, cloud))
     return taken
 
 
 def picked(cloud: Cloud, indices: Indices) -> Cloud:
     """As `take`, for work that is already on a thread of its own."""
-    taken = _room_for(cloud, indices)
-    for target, source in zip(planes(taken), planes(cloud), strict=True):
-        _gather(target, source, indices)
+    taken = room_for(cloud, len(indices))
+    pick_into(taken, cloud, indices)
     return taken
+
+
+def pick_into(target: Cloud, source: Cloud, indices: Indices) -> None:
+    """As `picked`, with the extras that `target` has room for."""
+    for pair in _paired(target, source):
+        _gather(*pair, indices)
 
 
 def copy_into(target: Cloud, source: Cloud) -> None:
@@ -125,18 +142,12 @@ def planes(cloud: Cloud) -> list[Floats]:
     return [cloud.positions, cloud.scales, cloud.rotations, cloud.opacities, *coefficients]
 
 
-def _room_for(cloud: Cloud, indices: Indices) -> Cloud:
-    """Blank splats, with all else that these have."""
-    return replace(
-        blank(len(indices), cloud.sh_degree),
-        antialiased=cloud.antialiased,
-        notices=cloud.notices,
-        extras={name: values[indices] for name, values in cloud.extras.items()},
-        offset=cloud.offset,
-    )
+def _paired(target: Cloud, source: Cloud) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+    extras = [(values, source.extras[name]) for name, values in target.extras.items()]
+    return [*zip(planes(target), planes(source), strict=True), *extras]
 
 
-def _gather(target: Floats, source: Floats, indices: Indices) -> None:
+def _gather(target: NDArray[Any], source: NDArray[Any], indices: Indices) -> None:
     if source.flags.c_contiguous:
         # In any other mode, take() works on a copy of `out`.
         source.take(indices, axis=0, out=target, mode="clip")

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
+from math import isqrt
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .progress import advance, part
 # Large enough that each NumPy call outlasts the hand-over of the GIL, and small enough that the
 # temporaries stay in the cache.
 SLAB_ROWS = 16_384
+LONGEST_SLAB = 1 << 17
 # With more, the threads only queue for the GIL and for memory.
 MAX_THREADS = 12
 SPLATS_PER_THREAD = 5 * SLAB_ROWS
@@ -42,6 +44,24 @@ def sparing_memory(count: int, least: int = 2) -> Iterator[None]:
 def slabs(count: int, rows: int = SLAB_ROWS) -> list[slice]:
     """Consecutive slices that cover `count` rows."""
     return [slice(start, min(start + rows, count)) for start in range(0, count, rows)]
+
+
+def long_slab(count: int) -> int:
+    """Rows for work that makes hundreds of NumPy calls on each slab.
+
+    Each call hands the GIL on, one thread at a time. That time grows with the number of slabs, and
+    the time of one slab falls with it, so their sum is least at a square root.
+    """
+    return min(isqrt(10_000 * count) + 1, LONGEST_SLAB)
+
+
+def recycle_temporaries() -> None:
+    """For work whose slabs each take many megabytes of them.
+
+    glibc gives freed memory back to the system, and faults it in again for the next slab, unless
+    it has seen a block of that size freed, and of no more than 32 MiB (see `man mallopt`).
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:

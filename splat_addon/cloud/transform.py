@@ -11,7 +11,7 @@ from .harmonics import basis, even_directions
 from .quaternions import from_matrices, to_matrices
 from .rows import joined, sample, window
 from .select import sizes
-from .threads import in_parallel, slabs
+from .threads import in_parallel, recycle_temporaries, slabs
 
 FIT_DIRECTIONS = 2048
 NORMAL = ("nx", "ny", "nz")
@@ -79,6 +79,8 @@ class Reshaper:
         self.even = bool(stretches[2] > 1 - 1e-5)
         if self.even:
             stretches[:] = 1
+        else:
+            recycle_temporaries()
         shape = left * stretches @ right
         self._inverse = np.linalg.inv(shape)
         self._mixing = _harmonic_mixing(self._inverse, sh_degree)
@@ -128,24 +130,22 @@ def _stretched(cloud: Cloud, linear: Array) -> tuple[Array, Array]:
     frames = to_matrices(cloud.rotations.astype(float, order="F")).T
     axes = np.einsum("ij,ajn->ain", linear, frames, order="C") * scales[:, None]
     for _ in range(MAX_SWEEPS):
-        skews = [_square_up(axes[a], axes[b]) for a, b in ((0, 1), (0, 2), (1, 2))]
+        skews = [_square_up(pair) for pair in (axes[:2], axes[::2], axes[1:])]
         if not any(skews):
             break
     lengths = np.sqrt(np.einsum("ain,ain->an", axes, axes))
     return np.where(flat, 0, lengths).T, from_matrices((axes / lengths[:, None]).T)
 
 
-def _square_up(a: Array, b: Array) -> bool:
-    """Turns (3, n) vectors in place. Says whether any pair was skew enough to need a new sweep."""
-    aa, bb, ab = (np.einsum("in,in->n", *pair) for pair in ((a, a), (b, b), (a, b)))
+def _square_up(pair: Array) -> bool:
+    """Turns (2, 3, n) vectors in place. Says whether any were skew enough to need a new sweep."""
+    (aa, bb), ab = np.einsum("ain,ain->an", pair, pair), np.einsum("in,in->n", *pair)
     half, square = (bb - aa) / 2, ab * ab
-    tangent = ab / np.copysign(np.abs(half) + np.sqrt(half * half + square) + 1e-300, half)
-    cosine = 1 / np.sqrt(1 + tangent * tangent)
-    shift = tangent * a
-    a -= tangent * b
-    b += shift
-    a *= cosine
-    b *= cosine
+    tangent = ab / (half + np.copysign(np.sqrt(half * half + square + 1e-300), half))
+    shift = tangent * pair
+    pair[0] -= shift[1]
+    pair[1] += shift[0]
+    pair *= 1 / np.sqrt(1 + tangent * tangent)
     return bool((square > 1e-8 * aa * bb).any())
 
 

@@ -7,6 +7,7 @@ level of each chunk therefore shows every splat exactly once, itself or through 
 
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,10 @@ from .cloud import Cloud, Floats, Indices
 from .pairing import lined_up, links
 from .progress import part, shares
 from .rows import blank, copy_into, picked, window
-from .threads import in_parallel, slabs, thread_count
+from .threads import in_parallel, long_slab, recycle_temporaries, slabs
 
 LEVELS = 13
 CHUNK = 1 << LEVELS - 1
-LEAST_BATCH, BATCH = 1 << 15, 1 << 17
-"""Splats for one thread at a time. With fewer, handing over the GIL costs more than it gains."""
 DILATION = 0.24
 """See `Links.follow`. A level is drawn from where its splats are about a pixel apart."""
 
@@ -53,6 +52,7 @@ class Tree:
 
 
 def build_tree(cloud: Cloud) -> Tree:
+    recycle_temporaries()
     with part(0, 0.2):
         leaves = lined_up(cloud)
     sizes = np.array([rows.stop - rows.start for rows in slabs(len(leaves), CHUNK)], np.int64)
@@ -76,8 +76,7 @@ def _batches(counts: NDArray[np.int64]) -> list[slice]:
     if not len(counts):
         return []
     whole = int(np.count_nonzero(counts == counts[0]))
-    size = min(max(int(counts.sum()) // thread_count(), LEAST_BATCH), BATCH)
-    batches = slabs(whole, -(-size // int(counts[0])))
+    batches = slabs(whole, ceil(long_slab(int(counts.sum())) / counts[0]))
     return batches if whole == len(counts) else [*batches, slice(whole, whole + 1)]
 
 
@@ -86,17 +85,19 @@ def _fill(tree: Tree, scan: Cloud, level: int, batch: slice) -> None:
     chunks = tree.chunks
     below, width = _rows(chunks, level - 1, batch), int(chunks.counts[level - 1, batch.start])
     if level == 1:
-        cloud = picked(scan, tree.leaves[below])
+        cloud = picked(replace(scan, extras={}), tree.leaves[below])
         _measure(chunks, batch, cloud, width)
     else:
         cloud = window(tree.nodes, below)
+    target = window(tree.nodes, _rows(chunks, level, batch))
     if removed := width // 2:
         found = links(cloud, width)
         order = found.grains.reshape(-1, width).argpartition(removed - 1)
         chosen = order[:, :removed] + np.arange(0, len(cloud), width)[:, None]
         chunks.grains[level, batch] = found.grains[chosen[:, -1]]
-        cloud = found.follow(cloud, chosen.ravel(), DILATION)
-    copy_into(window(tree.nodes, _rows(chunks, level, batch)), cloud)
+        found.follow(target, cloud, chosen.ravel(), DILATION)
+    else:
+        copy_into(target, cloud)
 
 
 def _rows(chunks: Chunks, level: int, batch: slice) -> slice:

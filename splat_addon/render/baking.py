@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..cloud import SH_C0, Cloud, Floats
-from ..cloud.ellipsoids import shapes
+from ..cloud.ellipsoids import SQUARE, shapes
 from ..cloud.rows import take, window
 from ..cloud.threads import in_parallel, slabs
 from .camera import Camera
@@ -90,7 +90,7 @@ def _bake_slab(
         # Splats whose shapes stay keep their own scales and rotations.
         changed = np.flatnonzero(places[rows, 3])
         entries = np.vstack([each[rows][changed, :3].T for each in (variances, covariances)])
-        into.scales[changed], into.rotations[changed] = shapes(np.ascontiguousarray(entries))
+        into.scales[changed], into.rotations[changed] = shapes(entries[SQUARE])
 
     in_parallel(fill, slabs(len(part)))
 

@@ -9,11 +9,11 @@ from reference import random_cloud, rotation_matrices
 from splat_addon.cloud import Cloud
 from splat_addon.cloud.curve import hilbert_keys
 from splat_addon.cloud.ellipsoids import covariances, shapes
-from splat_addon.cloud.merge import areas, merged
+from splat_addon.cloud.merge import areas, merge_into
 from splat_addon.cloud.pairing import links
 from splat_addon.cloud.progress import Cancelled, Watcher, watched
 from splat_addon.cloud.reduce import reduced
-from splat_addon.cloud.rows import planes, take, window
+from splat_addon.cloud.rows import planes, room_for, take, window
 from splat_addon.cloud.tree import CHUNK, LEVELS, build_tree
 
 quick = settings(max_examples=25, deadline=None, derandomize=True)
@@ -26,6 +26,12 @@ def full_covariances(scales, rotations):
 
 def weights(cloud):
     return cloud.opacities.astype(float) * areas(cloud.scales)
+
+
+def merged(cloud, leaders):
+    result = room_for(cloud, len(set(leaders)))
+    merge_into(result, cloud, leaders)
+    return result
 
 
 def faint(count, seed=0):
@@ -168,6 +174,14 @@ def test_reducing_keeps_what_else_a_scan_has():
     assert (result.extras["side"] == (result.positions[:, 0] > 0)).mean() > 0.98
     assert weights(result).sum() == pytest.approx(weights(cloud).sum(), 1e-3)
     assert (cloud.positions == before).all()
+
+
+def test_the_tree_is_the_same_on_any_number_of_cores(monkeypatch):
+    cloud, trees = random_cloud(40 * CHUNK, sh_degree=0), []
+    for cores in 1, 8:
+        monkeypatch.setattr("os.process_cpu_count", lambda cores=cores: cores)
+        trees.append(build_tree(cloud).nodes)
+    assert all(map(np.array_equal, *map(planes, trees)))
 
 
 def test_building_can_be_cancelled():

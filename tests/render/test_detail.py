@@ -120,7 +120,10 @@ def test_detail_goes_to_what_is_near_large_and_in_view(device, scan):
 
     panorama = replace(looking((0, -1, -4)), panorama="EQUIRECTANGULAR")
     cut = Cutter(device).cut(whole, panorama, len(scan.cloud))
-    assert counts(cut, [behind]) == counts(cut, [near]) > counts(cut, [far])
+    of_near, of_far, _, of_behind = counts(cut, instances)
+    # The budget can end between a step of one and the same step of the other.
+    assert abs(of_behind - of_near) <= CHUNK // 2
+    assert of_behind > 8 * of_far
 
 
 def test_thousands_of_instances_share_a_few_lists(device, scan):

@@ -46,6 +46,8 @@ MOST_DOUBLINGS = 16
 @np.errstate(over="ignore")
 def floaters(cloud: Cloud, distance: float = 1.0, largest: int = LARGEST) -> Mask:
     """(n,) whether each splat is in a floater. A greater `distance` spares those near a surface."""
+    if not distance > 0:
+        raise ValueError("distance must be greater than 0")
     found = np.zeros(len(cloud), bool)
     rows = visible_rows(cloud)
     if largest := min(largest, len(rows) // 20):

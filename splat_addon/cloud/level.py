@@ -49,6 +49,7 @@ def levelled(cloud: Cloud) -> Cloud:
     return replace(transformed(cloud, standing(floors(cloud)[0], PLY_UP)), offset=(x, 0.0, z))
 
 
+@np.errstate(over="ignore")
 def floors(cloud: Cloud, up: ArrayLike = PLY_UP) -> list[Plane]:
     """The planes that may be its floor, the likeliest first, each with its point below the middle.
 

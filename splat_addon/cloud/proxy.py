@@ -40,11 +40,14 @@ class Shell(NamedTuple):
     """(m, 4), anticlockwise from outside."""
 
 
+@np.errstate(over="ignore")
 def proxy(cloud: Cloud, resolution: int = 0) -> Shell:
     """`resolution` is the number of cubes along the longest side of the scan's bulk.
 
     With 0, it follows from the number of splats.
     """
+    if not 0 <= resolution <= FINEST:
+        raise ValueError(f"resolution must be from 0 to {FINEST}")
     rows = visible_rows(cloud)
     if len(rows) < 2:
         raise SplatError("The scan shows no surface to build a mesh on.")
@@ -83,7 +86,7 @@ def _spread(
     points = centres.take(chosen, axis=0) + np.einsum("nij,nj->ni", turns, steps)
     advance(0.5)
     worth *= ((points >= MARGIN) & (points < ends)).all(axis=1)
-    cubes = np.ravel_multi_index(tuple(points.T.astype(int)), shape, mode="clip")
+    cubes = np.ravel_multi_index(tuple(points.T.clip(0, max(shape)).astype(int)), shape, "clip")
     sums = np.empty((4, *shape), np.float32)
     for total, values in zip(sums, (1, *points.T), strict=True):
         total.flat = np.bincount(cubes, worth * values, total.size)

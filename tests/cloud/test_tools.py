@@ -134,8 +134,17 @@ def test_a_sky_stays_that_is_much_of_the_scan(shared, count):
     assert floaters(joined([thinned(inside, count), sky]))[count:].mean() < 0.01
 
 
+def test_settings_past_their_limits_are_refused():
+    with pytest.raises(ValueError, match="resolution"):
+        proxy(ROOM, 10_000)
+    with pytest.raises(ValueError, match="distance"):
+        floaters(ROOM, 0)
+
+
+@pytest.mark.filterwarnings("error")
 def test_broken_splats_upset_nothing():
     cloud = joined([ROOM])
+    cloud.scales[20] = 1e30
     cloud.positions[5], cloud.scales[9], cloud.positions[11] = np.nan, np.inf, 1e30
     assert np.flatnonzero(floaters(cloud)).tolist() == [11]
     assert level.floors(cloud, UP)[0].normal[2] > 0.999

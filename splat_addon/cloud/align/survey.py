@@ -8,7 +8,7 @@ from ...errors import SplatError
 from .. import surface
 from ..cloud import Array, Cloud
 from ..matrices import moved
-from ..rows import take
+from ..select import shapes_at
 from ..threads import in_parallel
 from .landmarks import Landmarks, landmarks_of
 from .level import Level, averaged
@@ -33,7 +33,7 @@ class Survey:
     def __init__(self, cloud: Cloud, matrix: Array | None = None, name: str = "A scan") -> None:
         solid = np.flatnonzero(cloud.opacities > LEAST_OPACITY)
         rng = np.random.default_rng(0)
-        sample = take(cloud, rng.choice(solid, min(len(solid), SAMPLE), replace=False))
+        sample = shapes_at(cloud, rng.choice(solid, min(len(solid), SAMPLE), replace=False))
         with np.errstate(all="ignore"):
             exact = moved(sample.positions, np.eye(4) if matrix is None else matrix)
             positions = exact.astype(np.float32)

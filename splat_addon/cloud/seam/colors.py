@@ -1,7 +1,6 @@
 """The grade that makes one scan look like another where they overlap."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -91,5 +90,4 @@ def _fitted(own: Array, wanted: Array, weights: Array, tones: bool) -> Grade:
 
 
 def _grade(values: Array) -> Grade:
-    saturation, contrast = np.exp2(values[3:].clip(-1, 1)).tolist()
-    return replace(Grade(*values[:3].tolist()), saturation=saturation, contrast=contrast)
+    return Grade(*values[:3].tolist(), *np.exp2(values[3:].clip(-1, 1)).tolist())

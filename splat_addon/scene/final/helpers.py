@@ -13,7 +13,7 @@ from idprop.types import IDPropertyArray
 from ..editing import animated_paths
 from ..nodes import follow
 from ..visibility import first_layer
-from .owned import ROLE, Role, mark, with_role
+from .owned import ROLE, Role, has_role, mark, with_role
 
 ENGINE = "SPLATS"
 IDLE_ENGINE = "SPLATS_IDLE"
@@ -58,8 +58,24 @@ SAMPLING = {
 }
 
 
+haunted: set[int] = set()
+"""The addresses of scenes that have been rendered through a strip's or a viewport's camera.
+
+Blender keeps that camera by the address, also past the end of the file. A later scene in the same
+place would be rendered for the compositor through the freed camera.
+"""
+
+
+def is_sound(helper: Any) -> bool:
+    return has_role(helper, Role.HELPER) and helper.as_pointer() not in haunted
+
+
 def new_helper() -> Any:
     helper: Any = mark(bpy.data.scenes.new(NAME), Role.HELPER)
+    if not is_sound(helper):
+        other = new_helper()
+        bpy.data.scenes.remove(helper)
+        return other
     helper.render.engine = ENGINE
     helper.render.use_compositing = helper.render.use_sequencer = False
     helper.view_layers[0].use_grease_pencil = False  # Blender would draw it over any engine
@@ -84,6 +100,7 @@ def stop_render(output: Any) -> None:
     """From a handler. All renders share one flag, which the failure of a nested one sets."""
     brake = new_brake(output)
     brake[STOP], brake.render.resolution_percentage = True, 1
+    synchronise()
     with suppress(RuntimeError):
         bpy.ops.render.render(scene=brake.name)
 
@@ -113,9 +130,8 @@ def show_splats(helper: Any, scene: Any, view_layer: Any) -> None:
             helper.collection.children.link(collection)
         for obj in set(scene.collection.objects) - set(helper.collection.objects):
             helper.collection.objects.link(obj)
-        synchronise(helper)
+        synchronise()
         _mirror(helper.view_layers[0].layer_collection, view_layer.layer_collection)
-    synchronise(helper)
 
 
 def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
@@ -131,7 +147,6 @@ def show_world(helper: Any, scene: Any, view_layer: Any) -> None:
     if scene.render.engine == "CYCLES":
         helper.cycles.samples = scene.cycles.samples  # adaptive sampling stops early
         helper.cycles.use_denoising = False
-    synchronise(helper)
 
 
 def show_lit(helper: Any, scene: Any, view_layer: Any, extra: list[Any]) -> None:
@@ -145,7 +160,6 @@ def show_lit(helper: Any, scene: Any, view_layer: Any, extra: list[Any]) -> None
     helper.view_layers[0].use_motion_blur = view_layer.use_motion_blur
     for obj in extra:
         helper.collection.objects.link(obj)
-    synchronise(helper)
 
 
 def render_now(helper: Any, output: Any) -> None:
@@ -168,7 +182,6 @@ def rest(helper: Any) -> None:
     for members in (helper.collection.children, helper.collection.objects):
         for member in list(members):
             members.unlink(member)
-    synchronise(helper)
 
 
 def blind(helper: Any) -> None:
@@ -259,7 +272,12 @@ def _mirror(target: Any, source: Any) -> None:
         _mirror(ours, theirs)
 
 
-def synchronise(scene: Any) -> None:
-    """Blender crashes on rendering a layer whose collections nobody has asked for yet."""
-    for view_layer in scene.view_layers:
-        _ = view_layer.active_layer_collection
+def synchronise() -> None:
+    """After any change to the file, before Blender goes on rendering.
+
+    Linking or removing anything leaves the view layers of all scenes out of date until they are
+    asked for their collections, and Blender crashes on rendering such a one.
+    """
+    for scene in bpy.data.scenes:
+        for view_layer in scene.view_layers:
+            _ = view_layer.active_layer_collection

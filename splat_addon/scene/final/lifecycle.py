@@ -10,7 +10,7 @@ import bpy
 from ...errors import SplatError
 from ..cameras import check_camera
 from ..editing import animated_paths
-from ..hooks import add_classes, add_handler
+from ..hooks import add_classes, add_handler, has_foreign_handlers
 from ..looks import styling
 from ..mesh_images import mesh_shader
 from ..settings import object_settings, scene_settings
@@ -23,6 +23,7 @@ from .scripts import Watch
 # Seconds that the render thread waits for the main thread. Settling can as well happen later.
 PREPARE_PATIENCE = 120
 SETTLE_PATIENCE = 1
+IN_A_RENDER = "render_pre", "frame_change_pre", "frame_change_post", "render_post", "render_write"
 
 _rendering: dict[int, Request] = {}
 """By the `session_uid`s of the scenes being rendered: several, with the sequencer's strips."""
@@ -37,7 +38,10 @@ def _begin(scene: Any, is_scripted: bool) -> None:
         notices.told.clear()
         cleanup.sweep()
         styling.prepare_render()
+        _go_after_scripts()
     request = _rendering[scene.session_uid] = request_for(scene, _rendering, is_scripted)
+    if request.camera or len(_rendering) > 1:
+        helpers.haunted.add(scene.as_pointer())
     if request.is_scripted and request.layer is None:
         _watches[scene.session_uid] = Watch(scene)
         _follow_stats()
@@ -52,9 +56,9 @@ def _begin(scene: Any, is_scripted: bool) -> None:
         except SplatError as error:
             notices.tell(f"The render is cancelled. {error}")
             helpers.blind(helper)
-        helpers.synchronise(job.scene)
     if watch := _watches.get(scene.session_uid):
         watch.begin()
+    helpers.synchronise()
 
 
 def _check(helper: Any, job: setup.Job) -> None:
@@ -86,6 +90,7 @@ def _end(uid: int) -> None:
         setup.settle(scene)
     for helper_uid in studios.keys() - setup.jobs.keys():
         del studios[helper_uid]
+    helpers.synchronise()
 
 
 def _on_render_init(scene: Any, *_: object) -> None:
@@ -130,6 +135,22 @@ def _follow_stats() -> None:
         handlers.remove(_on_render_stats)
     if _watches:
         handlers.append(_on_render_stats)
+
+
+def _script_events() -> list[Any]:
+    return [getattr(bpy.app.handlers, name) for name in IN_A_RENDER]
+
+
+def _go_after_scripts() -> None:
+    for handlers in _script_events():
+        handlers.remove(_after_scripts)
+        handlers.append(_after_scripts)
+
+
+def _after_scripts(*_: object) -> None:
+    """A script's handler may have linked or removed objects."""
+    if setup.jobs and has_foreign_handlers(*_script_events()):
+        helpers.synchronise()
 
 
 def _on_render_stats(text: str, *_: object) -> None:
@@ -201,6 +222,8 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.frame_change_post, _on_evaluated)
+    for event in _script_events():
+        add_handler(undo, event, _after_scripts)
     add_handler(undo, handlers.render_post, _on_render_post)
     add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_pre, _on_update)

@@ -176,7 +176,7 @@ def _group_for(scene: Any, sources: list[Any], taken: dict[Any, Wired]) -> Any:
 def _build(ours: Any, job: Job) -> None:
     plan, view_layer = job.plan, job.view_layer
     for key in [SPLATS] + [WORLD] * (plan.backdrop is Backdrop.RENDERED) + [SHADOWS] * plan.shadows:
-        if not has_role(ours.get(key), Role.HELPER):
+        if not helpers.is_sound(ours.get(key)):
             ours[key] = helpers.new_helper()
             built.pop(ours.session_uid, None)
     if plan.engine_depth and not view_layer.use_pass_z:

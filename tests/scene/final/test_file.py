@@ -8,6 +8,9 @@ from reference import psnr, random_cloud, render
 from stills import (
     CAMERA,
     CYCLES,
+    GREEN,
+    MIDDLE,
+    RED,
     add_card,
     add_upright,
     compositor,
@@ -18,6 +21,7 @@ from stills import (
     own_compositor,
     read,
     run_blender,
+    sheet,
     shoot,
     shoot_meshes,
     stage,
@@ -26,7 +30,7 @@ from stills import (
 import splat_addon
 from splat_addon.bench.stage import add_camera
 from splat_addon.render import Camera
-from splat_addon.scene.final import notices, request, setup
+from splat_addon.scene.final import helpers, notices, request, setup
 
 CLOUD, OTHER = random_cloud(200, size=0.08), random_cloud(200, seed=1, size=0.08)
 PICTURE = expected(CLOUD)
@@ -297,13 +301,63 @@ def test_a_named_layer_is_saved_right_or_not_at_all(scene, tmp_path, kind):
     assert min(psnr(read(path), expected(OTHER)) for path in tmp_path.iterdir()) > 50
 
 
+def forget_strip_camera(scene):
+    """That of an earlier test's scene at the same address; see `helpers.haunted`."""
+    shoot(scene)
+
+
 def test_a_scan_in_another_scene_that_the_compositor_reads(scene):
     stage(scene)
     add_upright(CLOUD)
     final = stage(bpy.data.scenes.new("Final"))
-    final.view_layers[0].update()
+    forget_strip_camera(scene)
     own_compositor(final).nodes["Render Layers"].scene = scene
     assert psnr(shoot(final), INVERTED) > 35
+
+
+@pytest.mark.parametrize("how", ["strip", "compositor"])
+@pytest.mark.parametrize("has_scan", [False, True])
+def test_another_scene_without_scans_is_rendered(scene, how, has_scan):
+    stage(scene)
+    add_card(RED)
+    other = scene.copy()
+    forget_strip_camera(other)
+    scene.collection.objects.unlink(bpy.context.object)
+    if has_scan:
+        add_upright(sheet(GREEN))
+    if how == "strip":
+        scene.sequence_editor_create().strips.new_scene("Shot", other, 1, 1)
+    else:
+        tree = own_compositor(scene)
+        layers = tree.nodes.new("CompositorNodeRLayers")
+        layers.scene = other
+        tree.links.new(layers.outputs[0], tree.nodes["Group Output"].inputs[0])
+    assert np.allclose(shoot()[MIDDLE][..., :3], encode(np.array(RED)), atol=0.01)
+
+
+def test_no_helper_takes_the_place_of_a_scene_that_a_strip_rendered(scene):
+    stage(scene)
+    shots = [scene.copy() for _ in range(4)]
+    strips = scene.sequence_editor_create().strips
+    for channel, shot in enumerate(shots):
+        strips.new_scene("Shot", shot, channel + 1, 1).blend_alpha = 0.5
+    shoot()
+    scene.sequence_editor_clear()
+    addresses = {shot.as_pointer() for shot in shots}
+    bpy.data.batch_remove(shots)
+    assert not addresses & {helpers.new_helper().as_pointer() for _ in range(8)}
+
+
+def test_a_helper_that_was_loaded_into_such_a_place_is_replaced(scene):
+    stage(scene)
+    add_upright(CLOUD)
+    shoot()
+    (helper,) = set(bpy.data.scenes) - {scene}
+    helpers.haunted.add(helper.as_pointer())
+    assert psnr(shoot(), PICTURE) > 48
+    assert psnr(shoot(), PICTURE) > 48
+    (helper,) = set(bpy.data.scenes) - {scene}
+    assert helpers.is_sound(helper)
 
 
 def test_a_scene_strip(scene):

@@ -22,6 +22,7 @@ from stills import (
 )
 
 from splat_addon.scene.final import notices
+from splat_addon.scene.final.lifecycle import IN_A_RENDER
 
 
 def in_a_collection(scan):
@@ -73,6 +74,22 @@ def test_what_turns_into_a_holdout_in_an_animation(scene, tmp_path, what):
     first, second = shoot_frames(scene, tmp_path)
     assert first[MIDDLE][..., 3].min() > 0.99
     assert second[MIDDLE].max() < 0.02
+
+
+@pytest.mark.parametrize("event", IN_A_RENDER)
+def test_a_scripts_handler_may_link_objects(scene, tmp_path, event):
+    stage(scene).frame_end = 3
+    add_upright(sheet(GREEN))
+
+    def link(*_):
+        scene.collection.objects.link(bpy.data.objects.new("Empty", None))
+
+    handlers = getattr(bpy.app.handlers, event)
+    handlers.append(link)
+    frames = shoot_frames(scene, tmp_path)
+    handlers.remove(link)
+    assert len(frames) == 3
+    assert np.allclose(np.array(frames)[..., :3], GREEN, atol=0.02)
 
 
 def test_an_animated_film_cancels_the_render(scene, tmp_path):

@@ -29,7 +29,7 @@ from .operators import (
 )
 from .render import shutdown
 from .render.devices.blender import release_blender_device
-from .scene import cache, changes, edit_mode, settings
+from .scene import cache, changes, edit_mode, hooks, settings
 from .scene.files import relocating, sequences, sources
 from .scene.final import lifecycle
 from .scene.looks import attached, crops, highlights, scripts
@@ -38,7 +38,7 @@ from .scene.viewport import detail_notice, regions
 from .ui import file_panels, panels, render_panels, scan_panels, tools
 
 MODULES = (
-    *(settings, changes, sources, relocating, sequences),
+    *(hooks, settings, changes, sources, relocating, sequences),
     *(cache, mending, point_edits, regions, detail_notice, lifecycle),
     *(selection, clicks),
     *(aim, level, floaters, select_splats, finishing, transform_nodes),

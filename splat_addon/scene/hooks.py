@@ -9,6 +9,9 @@ from typing import Any
 import bpy
 
 KEYMAP = "3D View"
+RESTORE_SECONDS = 1.0
+
+_handlers: list[tuple[list[Any], Callable[..., object]]] = []
 
 
 def add_classes(undo: ExitStack, *classes: Any) -> None:
@@ -19,8 +22,31 @@ def add_classes(undo: ExitStack, *classes: Any) -> None:
 
 def add_handler(undo: ExitStack, handlers: list[Any], handler: Callable[..., object]) -> None:
     """Adds a function to a list in `bpy.app.handlers`, where it outlives file loads."""
-    handlers.append(bpy.app.handlers.persistent(handler))
-    undo.callback(handlers.remove, handler)
+    set_handler(handlers, bpy.app.handlers.persistent(handler), True)
+    undo.callback(set_handler, handlers, handler, False)
+    _handlers.append((handlers, handler))
+    undo.callback(_handlers.pop)
+
+
+def set_handler(handlers: list[Any], handler: Callable[..., object], is_wanted: bool) -> None:
+    """Makes it the last in the list, or takes it out."""
+    if handler in handlers:
+        handlers.remove(handler)
+    if is_wanted:
+        handlers.append(handler)
+
+
+def restore_handlers() -> float:
+    """Scripts often clear a whole list before they add their own handler to it."""
+    for handlers, handler in reversed(_handlers):
+        if handler not in handlers:
+            handlers.insert(0, handler)
+    return RESTORE_SECONDS
+
+
+def register(undo: ExitStack) -> None:
+    bpy.app.timers.register(restore_handlers, persistent=True)
+    undo.callback(stop_timer, restore_handlers)
 
 
 def clear_with_file(undo: ExitStack, clear: Callable[[], object]) -> None:

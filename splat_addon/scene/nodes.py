@@ -105,11 +105,14 @@ def add_node(tree: Any, kind: str, inputs: Sequence[object] = (), **properties: 
     return node
 
 
-def add_render_layers(tree: Any, scene: Any, **properties: object) -> Any:
+def add_reader(
+    tree: Any, scene: Any, kind: str = "CompositorNodeRLayers", **properties: object
+) -> Any:
+    """A node that reads a scene's render."""
     # Each new one leaks a user of the context's scene, and that count shows in the top bar.
     context: Any = bpy.context
     with context.temp_override(scene=scene):
-        return add_node(tree, "CompositorNodeRLayers", (), scene=scene, **properties)
+        return add_node(tree, kind, (), scene=scene, **properties)
 
 
 def named_attribute(tree: Any, field: Field) -> Value:

@@ -10,6 +10,7 @@ import pytest
 import stills
 from reference import random_cloud
 
+import splat_addon
 from splat_addon import formats
 from splat_addon.cloud.transform import transformed
 from splat_addon.scene import storage
@@ -125,6 +126,19 @@ def test_an_animation_render(scene, tmp_path, has_mesh):
     assert middle_colors(stills.shoot_frames(scene, tmp_path / "out")) == COLORS
     scene.frame_current = 2
     assert middle_colors([stills.shoot(scene)]) == [COLORS[1]]
+
+
+def test_a_script_may_clear_the_frame_handlers(scene, tmp_path):
+    colored(scene, tmp_path)
+    handlers = bpy.app.handlers.frame_change_pre
+    before = list(handlers)
+    handlers.clear()
+    assert middle_colors(stills.shoot_frames(scene, tmp_path / "out")) == COLORS
+    assert handlers == before
+    handlers.clear()
+    splat_addon.unregister()
+    splat_addon.register()
+    assert len(handlers) == len(before)
 
 
 def test_motion_blur_does_not_mix_files(scene, tmp_path):

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..nodes import Value, add_node, add_render_layers
+from ..nodes import Value, add_node, add_reader
 from ..visibility import first_layer
 from .loans import lend
 from .owned import Role, has_role, mark
@@ -65,7 +65,7 @@ def is_plain(tree: Any) -> bool:
 def _new_tree(scene: Any, role: Role) -> Any:
     tree: Any = mark(bpy.data.node_groups.new("Splat Compositing", "CompositorNodeTree"), role)
     tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-    layers = add_render_layers(tree, scene, location=(-400, 0))
+    layers = add_reader(tree, scene, location=(-400, 0))
     add_node(tree, "NodeGroupOutput", [Value(layers.outputs["Image"])], location=(300, 0))
     return tree
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..nodes import Value, add_node, add_render_layers, constant
+from ..nodes import Value, add_node, add_reader, constant
 from . import passes
 from .blend import Blend
 from .occlusion import Cuts, Layer, Part, cuts_at, exact_cuts, split
@@ -156,5 +156,5 @@ def _world(group: Any, plan: Plan, inputs: Inputs, picture: Value) -> Layer:
 
 def _read(group: Any, scene: Any, layer: str | None = None) -> dict[str, Value]:
     layer = layer or scene.view_layers[0].name
-    node = add_render_layers(group, scene, layer=layer)
+    node = add_reader(group, scene, layer=layer)
     return {socket.name: Value(socket) for socket in node.outputs}

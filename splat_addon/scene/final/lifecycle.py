@@ -10,7 +10,7 @@ import bpy
 from ...errors import SplatError
 from ..cameras import check_camera
 from ..editing import animated_paths
-from ..hooks import add_classes, add_handler, has_foreign_handlers
+from ..hooks import add_classes, add_handler, has_foreign_handlers, restore_handlers, set_handler
 from ..looks import styling
 from ..mesh_images import mesh_shader
 from ..settings import object_settings, scene_settings
@@ -35,16 +35,16 @@ _census: list[object] = [None]
 def _begin(scene: Any, is_scripted: bool) -> None:
     _end(scene.session_uid)
     if not _rendering:
+        restore_handlers()
         notices.told.clear()
         cleanup.sweep()
         styling.prepare_render()
-        _go_after_scripts()
     request = _rendering[scene.session_uid] = request_for(scene, _rendering, is_scripted)
     if request.camera or len(_rendering) > 1:
         helpers.haunted.add(scene.as_pointer())
     if request.is_scripted and request.layer is None:
         _watches[scene.session_uid] = Watch(scene)
-        _follow_stats()
+    _follow_renders()
     setup.prepare(scene, request)
     for helper in setup.active_helpers(scene):
         job = setup.jobs[helper.session_uid]
@@ -85,7 +85,7 @@ def _render_helpers(scene: Any, layer: Any) -> None:
 def _end(uid: int) -> None:
     _rendering.pop(uid, None)
     _watches.pop(uid, None)
-    _follow_stats()
+    _follow_renders()
     for scene in [scene for scene in bpy.data.scenes if scene.session_uid == uid]:
         setup.settle(scene)
     for helper_uid in studios.keys() - setup.jobs.keys():
@@ -124,27 +124,21 @@ def _on_evaluated(scene: Any, depsgraph: Any) -> None:
         watch.engine_begins(depsgraph.view_layer)
 
 
-def _follow_stats() -> None:
-    """Only during a script's render, when the window is not drawn.
+def _follow_renders() -> None:
+    """Adds and removes the handlers that are there only during a render.
 
-    Cycles reports with its scene locked, and any handler then waits for the GIL. The image editor
-    holds the GIL while it waits for that lock, so F12 would hang for good.
+    That of the stats is only for a script's render, when the window is not drawn. Cycles reports
+    with its scene locked, and any handler then waits for the GIL. The image editor holds the GIL
+    while it waits for that lock, so F12 would hang for good.
     """
-    handlers: Any = bpy.app.handlers.render_stats
-    if _on_render_stats in handlers:
-        handlers.remove(_on_render_stats)
-    if _watches:
-        handlers.append(_on_render_stats)
+    handlers: Any = bpy.app.handlers
+    set_handler(handlers.render_stats, _on_render_stats, bool(_watches))
+    for event in _script_events():
+        set_handler(event, _after_scripts, bool(_rendering))
 
 
 def _script_events() -> list[Any]:
     return [getattr(bpy.app.handlers, name) for name in IN_A_RENDER]
-
-
-def _go_after_scripts() -> None:
-    for handlers in _script_events():
-        handlers.remove(_after_scripts)
-        handlers.append(_after_scripts)
 
 
 def _after_scripts(*_: object) -> None:
@@ -222,8 +216,6 @@ def register(undo: ExitStack) -> None:
     add_handler(undo, handlers.render_pre, _on_render_pre)
     add_handler(undo, handlers.frame_change_pre, _on_frame_change)
     add_handler(undo, handlers.frame_change_post, _on_evaluated)
-    for event in _script_events():
-        add_handler(undo, event, _after_scripts)
     add_handler(undo, handlers.render_post, _on_render_post)
     add_handler(undo, handlers.render_write, _on_render_write)
     add_handler(undo, handlers.depsgraph_update_pre, _on_update)

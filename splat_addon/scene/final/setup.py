@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from ..hooks import has_foreign_handlers
-from ..nodes import add_render_layers
+from ..nodes import add_reader
 from . import compositors, group, helpers, multilayer, notices, passes, shadows, survey, wiring
 from .hider import hide_points, remove_lent_groups
 from .loans import lend, repay
@@ -154,7 +154,7 @@ def _connect_for_saving(
     before = set(roots[0].nodes)
     for layer in layers:
         if layer not in read:
-            add_render_layers(roots[0], output, layer=layer.name)
+            add_reader(roots[0], output, layer=layer.name)
     wired = connect(output, roots, scans)
     for node in set(roots[0].nodes) - before:
         mark(node, Role.TEMPORARY)
@@ -206,8 +206,12 @@ def _start_helpers(ours: Any, job: Job, root: Any) -> None:
 
 
 def _request(root: Any, scene: Any) -> None:
-    """Has a scene rendered, after those requested before. Blender 5.2 does not look into groups."""
-    mark(add_render_layers(root, scene), Role.TEMPORARY)
+    """Has a scene rendered, after those requested before. Blender 5.2 does not look into groups.
+
+    A Render Layers node would do too, but each copy of one calls its engine's Python. Blender's
+    threads would then do so for this tree and for our group at once, and miscount those calls.
+    """
+    mark(add_reader(root, scene, "CompositorNodeCryptomatteV2"), Role.TEMPORARY)
 
 
 def _skip_engine(output: Any, roots: list[Any], found: list[Job]) -> bool:

@@ -85,6 +85,22 @@ def test_all_goes_away(scene, own, way):
     assert state(scene) == before
 
 
+def test_only_our_group_has_nodes_that_call_our_engine(scene):
+    """Blender copies trees side by side, and miscounts calls into Python that come at once."""
+    stage(scene)
+    add_upright(CLOUD)
+    read = []
+
+    def note(*_):
+        read.extend(node.scene for node in compositor(scene).nodes if node.type == "R_LAYERS")
+
+    bpy.app.handlers.render_pre.append(note)
+    picture = shoot()
+    bpy.app.handlers.render_pre.remove(note)
+    assert psnr(picture, PICTURE) > 48
+    assert read == [scene]
+
+
 def test_a_second_render_adds_nothing(scene):
     stage(scene)
     add_upright(CLOUD)

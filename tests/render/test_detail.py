@@ -107,7 +107,7 @@ def test_a_cut_draws_as_its_splats_do(any_device, sorter, rasterizer):
 
 
 def test_detail_goes_to_what_is_near_large_and_in_view(device, scan):
-    instances = near, far, _large, behind = at(0, 0), at(0, 20), at(0, 20, 5), at(0, -8)
+    instances = near, _far, _large, _behind = at(0, 0), at(0, 20), at(0, 20, 5), at(0, -8)
     whole = Collection((scan.data, each) for each in instances)
     cut = Cutter(device).cut(whole, looking((0, -1, -4)), len(scan.cloud))
     of_near, of_far, of_large, of_behind = counts(cut, instances)

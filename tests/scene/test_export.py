@@ -116,6 +116,17 @@ def test_selected_or_visible(add, tmp_path):
     assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 30
 
 
+def test_what_a_collections_eye_hides_is_not_visible(add, scene, tmp_path):
+    add(10)
+    scene.collection.children.link(bpy.data.collections.new("Hidden"))
+    layer = bpy.context.view_layer
+    layer.active_layer_collection = layer.layer_collection.children["Hidden"]
+    node_trees.scatter(add(20), as_instance=True)
+    assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 110
+    layer.layer_collection.children["Hidden"].hide_viewport = True
+    assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 10
+
+
 def test_a_scan_that_blender_draws_and_one_in_edit_mode(add, tmp_path):
     add(10).splats.enabled = False
     cloud = random_cloud(20)
@@ -265,6 +276,14 @@ def test_georeferenced_scans_meet_and_get_their_coordinates_back(tmp_path):
     both = true_positions(formats.read(export(tmp_path / "d.ply", scans="VISIBLE")))
     wanted = np.vstack([true_positions(files[0]), true_positions(files[1]) - (0, 2, 0)])
     np.testing.assert_allclose(both, wanted, rtol=0, atol=1e-4)
+
+
+def test_a_format_without_an_offset_keeps_the_place_on_the_site(tmp_path):
+    scan = load(saved(tmp_path / "a.ply", replace(random_cloud(30), offset=SITE)))
+    before = formats.read(export(tmp_path / "b.splat")).positions
+    scan.location.x += 5
+    after = formats.read(export(tmp_path / "b.splat")).positions
+    np.testing.assert_allclose(after - (5, 0, 0), before, atol=1e-5)
 
 
 def test_another_site_is_not_placed_out_of_sight(tmp_path):

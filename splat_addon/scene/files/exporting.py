@@ -55,6 +55,7 @@ class Piece:
 @dataclass(frozen=True)
 class Output:
     path: Path
+    format: formats.Format
     pieces: list[Piece]
     axes: str | None
 
@@ -76,8 +77,8 @@ def collect(
     else:
         paths = list(file_paths(path, sorted(by_owner)))
     return [
-        Output(target, pieces, axes or _axes_as_imported(pieces, target))
-        for target, pieces in zip(paths, groups, strict=True)
+        Output(file, formats.writer_for(file), pieces, axes or _axes_as_imported(pieces, file))
+        for file, pieces in zip(paths, groups, strict=True)
     ]
 
 
@@ -92,7 +93,7 @@ def write(outputs: list[Output]) -> tuple[list[Path], list[str]]:
     for output, share in zip(outputs, shares(sizes), strict=True):
         with part(*share):
             with part(0, 0.3):
-                cloud = _merged(output.pieces)
+                cloud = _merged(output.pieces, output.format)
             if not len(cloud):
                 continue
             with part(0.3, 1):
@@ -150,8 +151,12 @@ def _pieces_by_owner(context: Any, selected: bool) -> dict[str, list[Piece]]:
 
 
 def _instances(depsgraph: Any, space: Any, selected: bool) -> Iterator[tuple[Any, Any, Any]]:
+    layer = depsgraph.view_layer
+    # The depsgraph has what a collection's eye hides, and the File menu has no viewport to ask.
+    hidden = () if space else {x for x in layer.objects if not x.visible_get(view_layer=layer)}
     for entry, obj, owner in visible_instances(depsgraph, space):
-        is_chosen = not selected or owner.original.select_get(view_layer=depsgraph.view_layer)
+        chosen = owner.original
+        is_chosen = chosen.select_get(view_layer=layer) if selected else chosen not in hidden
         if is_chosen and (draws_splats(obj, depsgraph.mode) or is_scan(obj)):
             yield entry, obj, owner
 
@@ -222,7 +227,7 @@ def _axes_as_imported(pieces: list[Piece], path: Path) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _merged(pieces: list[Piece]) -> Cloud:
+def _merged(pieces: list[Piece], format: formats.Format) -> Cloud:
     """Empties the list as it goes, so that no more than two copies of the splats exist."""
     origins = list(dict.fromkeys(x.origin for x in pieces if x.origin != sites.NOWHERE))
     origin, clouds = next(iter(origins), sites.NOWHERE), []
@@ -231,6 +236,9 @@ def _merged(pieces: list[Piece]) -> Cloud:
         with part(0.8 * low, 0.8 * high):
             clouds.append(_placed(pieces.pop(), origin))
     cloud = clouds[0] if len(clouds) == 1 else joined(clouds)
+    if "offset" not in format.keeps:
+        # The place on the site would be lost with the offset.
+        cloud = sites.rebased(cloud, origin)
     if len(origins) > 1:
         notice = "The scans are of different sites. All now have the first one's coordinates."
         return replace(cloud, notices=(*cloud.notices, notice))

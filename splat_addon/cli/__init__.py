@@ -5,10 +5,12 @@ own name, and `run(args)`, which may return an exit status.
 """
 
 import argparse
+import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from io import TextIOWrapper
 from typing import Any, NoReturn
 
@@ -39,11 +41,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in COMMANDS:
         command.add_parser(subparsers)
     commands = {command.__name__.rpartition(".")[2]: command for command in COMMANDS}
-    # A job that is stopped then clears away its half-written file, as it does after Ctrl+C.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        args = parser.parse_args(argv)
-        return commands[args.command].run(args) or 0
+        with _exiting_on_signals():
+            args = parser.parse_args(argv)
+            status = commands[args.command].run(args) or 0
+        print(end="", flush=True)
+        return status
+    except BrokenPipeError:
+        # As `| head` causes. Python would complain again when it flushes on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except SplatError as error:
         print("splat:", *str(error).splitlines(), file=sys.stderr)
         return 1
@@ -52,5 +59,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    finally:
-        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """A job that is stopped then clears away its half-written file, as it does after Ctrl+C."""
+    with ExitStack() as undo:
+        for each in signal.Signals:
+            # Windows has no SIGHUP, and under `nohup` it stays ignored.
+            if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
+                signal.signal(each, lambda number, _: sys.exit(128 + number))
+                undo.callback(signal.signal, each, signal.SIG_DFL)
+        yield

@@ -37,6 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--grade",
         nargs="+",
+        action="extend",
         default=[],
         metavar="KEY=VALUE",
         help=f"any of {', '.join(control.name for control in GRADE)}",

@@ -19,6 +19,8 @@ def check_target(path: Path) -> None:
         raise SplatFileError("It is a folder or a device, and not a file.")
     if path.exists() and not os.access(path, os.W_OK):
         raise SplatFileError("The file is read-only.")
+    if (folder := path.resolve().parent).exists() and not os.access(folder, os.W_OK):
+        raise SplatFileError("Its folder is read-only.")
 
 
 @contextmanager

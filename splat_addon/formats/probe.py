@@ -22,10 +22,10 @@ class Probe:
         if path.is_dir():
             return
         self.size = path.stat().st_size
-        # A pipe or a device has no size, and reading it might never end.
-        if self.size:
-            with path.open("rb") as file:
-                self.head = file.read(HEAD_BYTES)
+        if not path.is_file():
+            raise SplatFileError("It is a pipe or a device. Save the scan to a file first.")
+        with path.open("rb") as file:
+            self.head = file.read(min(self.size, HEAD_BYTES))
 
     @property
     def text(self) -> bytes:

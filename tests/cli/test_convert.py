@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -53,12 +54,19 @@ def test_a_scan_that_is_put_on_the_map_keeps_its_detail():
     np.testing.assert_allclose(placed, A.positions, atol=1e-6)
 
 
-def test_a_stopped_job_leaves_nothing_behind(monkeypatch):
+@pytest.mark.parametrize("stop", [x for x in signal.Signals if x.name in ("SIGTERM", "SIGHUP")])
+def test_a_stopped_job_leaves_nothing_behind(monkeypatch, request, stop):
+    request.addfinalizer(partial(signal.signal, stop, signal.signal(stop, signal.SIG_DFL)))
     before = {file: file.read_bytes() for file in Path().iterdir()}
-    monkeypatch.setattr(formats, "fitted", lambda *_: signal.raise_signal(signal.SIGTERM))
-    with pytest.raises(SystemExit, match="143"):
+    monkeypatch.setattr(formats, "fitted", lambda *_: signal.raise_signal(stop))
+    with pytest.raises(SystemExit, match=str(128 + stop)):
         main(["convert", "a.ply", "b.ply"])
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
+
+
+def test_grades_add_up():
+    together = converted("a.ply out.ply --grade exposure=1 saturation=0")
+    assert_same_splats(converted("a.ply out.ply --grade exposure=1 --grade saturation=0"), together)
 
 
 def test_axes():

@@ -48,6 +48,23 @@ def test_a_name_outside_the_outputs_encoding(tmp_path, request):
     assert rb"\u90e8\u5c4b.sog" in output
 
 
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_reader_that_has_left_gets_no_traceback(tmp_path, request, unbuffered):
+    path = save_zip(tmp_path / "scan.sog", sog_files(random_cloud(20)))
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        result = subprocess.run(
+            [sys.executable, "-m", "splat_addon.cli", "info", path],
+            cwd=request.config.rootpath,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+            stdout=pipe,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
 @pytest.mark.parametrize(
     ("argv", "cause"),
     [(["info", "gone.ply"], "gone.ply: No such file"), (["info"], "FILE"), (["nfo"], "nfo")],

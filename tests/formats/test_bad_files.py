@@ -1,6 +1,7 @@
 """A file that is no scan gets one line that names the cause."""
 
 import gzip
+import os
 
 import pytest
 from reference import random_cloud
@@ -40,3 +41,9 @@ def test_containers_without_a_scan(tmp_path):
     assert "no meta.json" in refusal(tmp_path)
     assert "No such file" in refusal(tmp_path / "gone.ply")
     assert "Unpack" in refusal(save_zip(tmp_path / "a.zip", {"scan.ply": BINARY}))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no such pipes")
+def test_a_pipe_is_not_called_empty(tmp_path):
+    os.mkfifo(tmp_path / "scan.ply")
+    assert "a pipe" in refusal(tmp_path / "scan.ply")

@@ -1,5 +1,6 @@
 """What holds for several formats as they are written."""
 
+import os
 import tracemalloc
 from dataclasses import replace
 from itertools import permutations, product
@@ -166,6 +167,15 @@ def test_a_folder_is_not_replaced(tmp_path):
     (tmp_path / "out.sog").mkdir()
     with pytest.raises(SplatFileError, match="a folder"):
         formats.write(tmp_path / "out.sog", CLOUD)
+
+
+@pytest.mark.parametrize(("locked", "cause"), [("out.ply", "file is"), ("", "folder is")])
+def test_a_read_only_place_is_refused_before_the_work(tmp_path, monkeypatch, locked, cause):
+    (tmp_path / "out.ply").touch()
+    # No mode stops root.
+    monkeypatch.setattr(os, "access", lambda path, _: path != tmp_path / locked)
+    with pytest.raises(SplatFileError, match=f"{cause} read-only"):
+        formats.writer_for(tmp_path / "out.ply")
 
 
 @pytest.mark.parametrize(("count", "degree"), [(1, 0), (256, 1), (257, 2), (SLAB_ROWS + 300, 3)])

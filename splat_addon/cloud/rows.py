@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cloud import FAR_FROM_ORIGIN, Cloud, Floats, Indices
+from .cloud import FAR_FROM_ORIGIN, Cloud, Floats, Indices, Mask
 from .threads import in_parallel, slabs
 
 
@@ -58,15 +58,18 @@ def room_for(cloud: Cloud, count: int) -> Cloud:
     )
 
 
-def take(cloud: Cloud, indices: Indices) -> Cloud:
-    """A copy of the splats at `indices`, which must lie within the cloud."""
-    taken = room_for(cloud, len(indices))
-    in_parallel(lambda pair: _gather(*pair, indices), _paired(taken, cloud))
+def take(cloud: Cloud, indices: Indices | Mask) -> Cloud:
+    """A copy of the splats that these indices, or this mask, would pick from an array."""
+    rows: NDArray[Any] = np.asarray(indices)
+    if rows.dtype == bool or (len(rows) and not 0 <= rows.min() <= rows.max() < len(cloud)):
+        rows = np.arange(len(cloud))[rows]
+    taken = room_for(cloud, len(rows))
+    in_parallel(lambda pair: _gather(*pair, rows), _paired(taken, cloud))
     return taken
 
 
 def picked(cloud: Cloud, indices: Indices) -> Cloud:
-    """As `take`, for work that is already on a thread of its own."""
+    """As `take` of indices from 0 up, for work that is already on a thread of its own."""
     taken = room_for(cloud, len(indices))
     pick_into(taken, cloud, indices)
     return taken

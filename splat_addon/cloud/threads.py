@@ -71,8 +71,8 @@ def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     are off, since splat data may hold any value.
     """
     batch = _Batch(work, items)
-    helpers = min(thread_count(), batch.size) - 1
-    futures = [_helpers().submit(copy_context().run, batch.run) for _ in range(helpers)]
+    pool, helpers = _helpers(os.getpid()), min(thread_count(), batch.size) - 1
+    futures = [pool.submit(copy_context().run, batch.run) for _ in range(helpers)]
     try:
         # The caller works too, so a call from within another never waits for a free thread.
         batch.run()
@@ -86,14 +86,17 @@ def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 def stop_helpers() -> None:
     """Ends the idle threads. The next call starts new ones."""
-    pool = _helpers()
+    pool = _helpers(os.getpid())
     _helpers.cache_clear()
     pool.shutdown()
 
 
 @cache
-def _helpers() -> ThreadPoolExecutor:
-    """They are kept between calls, since starting them took a fifth of a small import."""
+def _helpers(_process: int) -> ThreadPoolExecutor:
+    """They are kept between calls, since starting them took a fifth of a small import.
+
+    A forked process needs its own: its parent's would only hoard the work, with its clouds.
+    """
     return ThreadPoolExecutor(MAX_THREADS, "splat-helper")
 
 

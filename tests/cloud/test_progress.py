@@ -1,5 +1,8 @@
 """Progress and cancelling, also across threads."""
 
+import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -55,3 +58,18 @@ def test_a_small_cloud_takes_few_threads():
     with sparing_memory(1000, least=1), sparing_memory(1 << 40, least=5):
         names = in_parallel(lambda _: time.sleep(0.001) or threading.get_ident(), range(20))
     assert set(names) == {threading.get_ident()}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows does not fork")
+def test_a_forked_process_has_helpers_of_its_own(request):
+    script = """
+import os, threading
+from splat_addon.cloud.threads import MAX_THREADS, in_parallel
+os.process_cpu_count = lambda: MAX_THREADS
+meeting = threading.Barrier(MAX_THREADS, timeout=60)
+in_parallel(lambda _: meeting.wait(), range(MAX_THREADS))
+if os.fork():
+    os._exit(bool(os.wait()[1]))
+in_parallel(lambda _: meeting.wait(), range(MAX_THREADS))
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=request.config.rootpath, check=True)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from reference import random_cloud
 
 from splat_addon.cloud.rows import joined, take, window
@@ -31,3 +32,11 @@ def test_joining_pads_and_keeps_true_positions():
 def test_joining_distant_sites_admits_its_rounding():
     clouds = [replace(random_cloud(2), offset=(x, 0, 0)) for x in (0, 5e6)]
     assert "steps of 0.5" in joined(clouds).notices[0]
+
+
+def test_take_picks_as_an_array_does():
+    cloud = random_cloud(6)
+    for indices in (cloud.opacities > 0.5, [-1, 0], np.arange(0)):
+        np.testing.assert_array_equal(take(cloud, indices).positions, cloud.positions[indices])
+    with pytest.raises(IndexError):
+        take(cloud, [6])

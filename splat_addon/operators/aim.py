@@ -13,6 +13,7 @@ from mathutils import Vector
 from ..errors import SplatError
 from ..scene.cameras import camera_of
 from ..scene.hooks import add_classes, add_key, viewport_of
+from ..scene.presence import may_have_scans
 from ..scene.tools.aiming import focus_on, frame, orbit_round
 from ..scene.tools.picking import pick_at
 from ..scene.visibility import may_show_splats
@@ -70,7 +71,7 @@ class SPLAT_OT_place_at_mouse(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(context.region_data and bpy.data.pointclouds)
+        return bool(context.region_data and may_have_scans())
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
         target = next((x for name, x in BLENDERS.items() if binding(context, event, name)), None)
@@ -102,7 +103,8 @@ class SPLAT_OT_view_selected(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         in_view = viewport_of(context) and context.mode == "OBJECT" and not _flies_camera(context)
-        return bool(in_view) and any(map(may_show_splats, context.selected_objects))
+        selected = context.selected_objects if in_view and may_have_scans() else ()
+        return any(map(may_show_splats, selected))
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
         if event.type in FRAME_KEYS:

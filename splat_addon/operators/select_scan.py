@@ -11,6 +11,7 @@ import bpy
 from ..errors import SplatError
 from ..scene.editing import select_only
 from ..scene.hooks import add_classes, add_key
+from ..scene.presence import may_have_scans
 from ..scene.tools.picking import pick_at
 from .keys import binding
 
@@ -32,7 +33,7 @@ class SPLAT_OT_select(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return bool(context.mode == "OBJECT" and context.region_data and bpy.data.pointclouds)
+        return bool(context.mode == "OBJECT" and context.region_data and may_have_scans())
 
     def invoke(self, context: Any, event: Any) -> "set[OperatorReturnItems]":
         if not binding(context, event, "view3d.select"):

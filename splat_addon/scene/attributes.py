@@ -44,6 +44,10 @@ class Field(NamedTuple):
         return LAYOUTS[self.data_type][2]
 
 
+BASE = Field("radiance:base", "FLOAT4")
+"""The constant harmonic, then opacity."""
+
+
 def count(data: Geometry) -> int:
     return data.attributes.domain_size("POINT")
 

@@ -13,6 +13,7 @@ from .hooks import (
     redraw_viewports,
     stop_timer,
 )
+from .presence import may_have_scans
 
 DRAG_PAUSE = 0.7
 """Seconds after which a slider counts as let go."""
@@ -101,6 +102,9 @@ class Changes:
         )
 
     def note(self, depsgraph: bpy.types.Depsgraph) -> None:
+        if not may_have_scans():
+            self.reset()
+            return
         stamp = next(self._stamps)
         update: Any
         for update in depsgraph.updates:

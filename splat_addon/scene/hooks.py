@@ -8,6 +8,8 @@ from typing import Any
 
 import bpy
 
+from . import presence
+
 KEYMAP = "3D View"
 RESTORE_SECONDS = 1.0
 
@@ -47,6 +49,7 @@ def restore_handlers() -> float:
 def register(undo: ExitStack) -> None:
     bpy.app.timers.register(restore_handlers, persistent=True)
     undo.callback(stop_timer, restore_handlers)
+    clear_with_file(undo, presence.forget)
 
 
 def clear_with_file(undo: ExitStack, clear: Callable[[], object]) -> None:
@@ -103,8 +106,8 @@ def stop_timer(timer: Callable[[], float | None]) -> None:
 
 
 def updated_objects(depsgraph: Any) -> list[Any]:
-    """Empty in a file without point clouds, so that we cost it no time."""
-    if not bpy.data.pointclouds:
+    """Empty in a file without scans."""
+    if not presence.may_have_scans():
         return []
     blocks = (update.id.original for update in depsgraph.updates)
     return [block for block in blocks if isinstance(block, bpy.types.Object)]
@@ -128,7 +131,7 @@ def has_foreign_handlers(*lists: list[Any]) -> bool:
     """Whether any code but ours is in these lists of `bpy.app.handlers`."""
     package = __name__.removesuffix(".scene.hooks")
     modules = (getattr(handler, "__module__", "") for handlers in lists for handler in handlers)
-    return not all(module.startswith(package) for module in modules)
+    return not all(str(module).startswith(f"{package}.") for module in modules)
 
 
 def redraw_viewports(*other_editors: str) -> None:

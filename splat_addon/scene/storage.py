@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..cloud.cloud import Cloud, Floats
 from ..cloud.threads import in_parallel, slabs
 from . import attributes, extras
+from .attributes import BASE as BASE
 from .attributes import Field, has, read
 from .attributes import Geometry as Geometry
 from .attributes import count as count
@@ -25,8 +26,6 @@ type Rows = Sequence[int] | NDArray[np.intp]
 POSITION = Field("position", "FLOAT_VECTOR")
 SCALE = Field("scale", "FLOAT_VECTOR")
 ROTATION = Field("rotation", "QUATERNION")
-BASE = Field("radiance:base", "FLOAT4")
-"""The constant harmonic, then opacity."""
 HARMONICS = tuple(Field(f"radiance:sh_{index}", "FLOAT_VECTOR") for index in range(15))
 SPLAT_FIELDS = (POSITION, SCALE, ROTATION, BASE, *HARMONICS)
 STORE_ROWS = 1 << 17
@@ -53,6 +52,11 @@ def sh_degree(data: Geometry) -> int:
 
 def store(cloud: Cloud, data: bpy.types.PointCloud) -> None:
     data.resize(len(cloud))
+    overwrite(cloud, data)
+
+
+def overwrite(cloud: Cloud, data: Geometry) -> None:
+    """With as many splats as it has."""
     extras.store(cloud.extras, data)
     targets = {field: attributes.memory(data, field) for field in _fields(cloud)}
 
@@ -87,7 +91,7 @@ def rewrite(obj: Any, cloud: Cloud, rows: NDArray[np.intp] | None = None) -> Non
     announce(data)
 
 
-def announce(data: bpy.types.PointCloud) -> None:
+def announce(data: Geometry) -> None:
     """After its splats have been written to."""
     data.update_tag()
     changes.touch(data)

@@ -223,6 +223,37 @@ def test_a_duplicate_of_a_scan_and_its_crop_stands_alone(add):
     assert (len(shown(scan)), len(shown(twin))) == (0, count)
 
 
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_duplicate_of_a_scan_alone_takes_its_crop_along(add, linked):
+    scan = add(300)
+    shape = slab(scan)
+    count = len(shown(scan))
+    select_only(bpy.context, [scan])
+    bpy.ops.object.duplicate(linked=linked)
+    twin = bpy.context.object
+    twin.location.x = 7
+    assert (len(shown(scan)), len(shown(twin)), len(twin.children)) == (count, count, 1)
+    twin.splats.crops[0].object = shape
+    assert (len(shown(twin)), len(bpy.data.objects)) == (0, 4)
+
+
+@pytest.mark.parametrize("link", [False, True], ids=["appended", "made local"])
+def test_a_crop_that_comes_outside_all_collections_crops(add, tmp_path, link):
+    scan, path = add(300), str(tmp_path / "library.blend")
+    slab(scan)
+    count = len(shown(scan))
+    bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    with bpy.data.libraries.load(path, link=link) as (_, loaded):
+        loaded.objects = ["Scan"]
+    bpy.context.scene.collection.objects.link(loaded.objects[0])
+    bpy.ops.object.make_local(type="ALL")
+    assert len(shown(bpy.data.objects["Scan"])) == count
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.revert_mainfile()
+    assert len(shown(bpy.data.objects["Scan"])) == count < 300
+
+
 def test_one_empty_splits_two_scans(add):
     first, second = add(300), add(300)
     shape = slab(first)

@@ -17,7 +17,7 @@ CAMERA = Camera.look_at((5, 3, 4), (0, 0, 0), (0, 0, 1), 40, (48, 48))
 
 def picture():
     bpy.context.view_layer.update()
-    scans = [obj for obj in bpy.context.scene.objects if obj.type == "POINTCLOUD"]
+    scans = [obj for obj in bpy.context.scene.objects if storage.holds_splats(obj.data)]
     return reference.render([(storage.load(o.data), o.matrix_world) for o in scans], CAMERA)
 
 
@@ -41,6 +41,16 @@ def test_apply(placed, parts, scale, degree):
     placed(scale, sh_degree=degree)
     before = picture()
     bpy.ops.object.transform_apply(**parts)
+    assert reference.psnr(picture(), before) > 70
+
+
+def test_apply_and_join_after_converting_to_meshes(placed):
+    scans = [placed(), placed(seed=1)]
+    before = picture()
+    select_only(bpy.context, scans)
+    bpy.ops.object.convert(target="MESH")
+    bpy.ops.object.join()
+    bpy.ops.object.transform_apply()
     assert reference.psnr(picture(), before) > 70
 
 

@@ -19,6 +19,7 @@ from splat_addon.errors import SplatError
 from splat_addon.render import Camera, SplatData, stereo_pair
 from splat_addon.render.devices.blender import blender_device
 from splat_addon.scene import storage
+from splat_addon.scene.editing import select_only
 from splat_addon.scene.gather import Gatherer
 from splat_addon.scene.viewport import Display, Painter, Survey, Tools, meter
 from splat_addon.scene.viewport.boxes import Boxes, world_corners
@@ -433,6 +434,13 @@ def test_a_failure_is_one_message_until_the_scene_changes(add, viewport, screen,
     bpy.context.view_layer.update()
     assert handle_redraw(viewport, screen).error is None
     assert region.meter.visible == 200
+
+
+def test_a_scan_converted_to_a_mesh_shows_without_its_point_cloud(add, viewport, screen):
+    select_only(bpy.context, [add()])
+    bpy.ops.object.convert(target="MESH")
+    bpy.data.batch_remove(list(bpy.data.pointclouds))
+    assert statistics(handle_redraw(viewport, screen))["Visible"] == "200"
 
 
 def test_the_panels_memory_includes_the_regions_picture(add, viewport, screen):

@@ -14,13 +14,14 @@ APPLIED = "applied"
 
 
 def applied_to(data: Any) -> tuple[float, ...]:
-    """Empty if there are none."""
-    return tuple(data.splats.get(APPLIED, ()))
+    """Empty if there are none. A scan that was converted to a mesh has no file, and keeps none."""
+    return tuple(getattr(data, "splats", {}).get(APPLIED, ()))
 
 
 def note_applied(data: Any, matrix: ArrayLike) -> None:
     earlier = np.reshape(applied_to(data) or np.eye(4), (4, 4))
-    data.splats[APPLIED] = (np.array(matrix, float) @ earlier).ravel().tolist()
+    if hasattr(data, "splats"):
+        data.splats[APPLIED] = (np.array(matrix, float) @ earlier).ravel().tolist()
 
 
 def in_space_of(data: Any, cloud: Cloud) -> Cloud:

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..settings import object_settings, scene_settings
+from ..settings import is_enabled, scene_settings
 from ..tools.proxies import is_proxy
 from ..visibility import dependants
 from .owned import Role, has_role
@@ -17,7 +17,7 @@ UNSEEN = {"ARMATURE", "CAMERA", "EMPTY", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
 
 def scans_by_scene() -> dict[Any, list[Any]]:
     """The scans that each scene may render: its own, and those that it instances in any way."""
-    scans: list[Any] = [x for x in bpy.data.objects if x.users and object_settings(x).enabled]
+    scans: list[Any] = [x for x in bpy.data.objects if x.users and is_enabled(x)]
     users = bpy.data.user_map() if scans else {}
     found: dict[Any, list[Any]] = defaultdict(list)
     for scan in scans:
@@ -49,7 +49,7 @@ def may_hide_splats(obj: Any) -> bool:
         return False
     if any(map(_is_users, obj.modifiers)):
         return True
-    return obj.type not in UNSEEN and not object_settings(obj).enabled
+    return obj.type not in UNSEEN and not is_enabled(obj)
 
 
 def _is_users(modifier: Any) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import product
-from secrets import randbits
 from typing import Any
 
 import bpy
@@ -15,9 +14,9 @@ from ...cloud import Array
 from ...cloud.crop import SAMPLES, Crop, bulk_box
 from .. import attributes, storage
 from ..editing import check_editable, link_beside
-from ..hooks import add_handler, follow_viewports, updated_objects
+from ..hooks import add_handler, clear_with_file, follow_viewports, updated_objects
 from ..settings import object_settings
-from ..settings.crops import SplatCrop, lacks_link, link_crops
+from ..settings.crops import SplatCrop, at_home, lacks_link, link_crops, note_homes, renew_id
 from ..visibility import visible_instances
 
 AROUND_BULK = 1.08
@@ -51,7 +50,7 @@ def add_crop(
     shape.empty_display_type = "SPHERE" if sphere else "CUBE"
     shape.parent, shape.matrix_parent_inverse = scans[0], scans[0].matrix_world.inverted_safe()
     shape.matrix_basis = Matrix(np.asarray(matrix).tolist())
-    object_settings(shape).crop_id = randbits(30) + 1
+    renew_id(shape)
     link_beside(scans[0], shape)
     use_crops(scans, [shape], keeps_inside, softness)
     return shape
@@ -119,9 +118,9 @@ def world_bulk(scans: Sequence[Any]) -> tuple[Any, Any]:
 
 
 def _entries() -> Iterator[Any]:
-    # An object with crops has their driver. Asking the others would make settings on each.
+    # An object with crops has their driver.
     for obj in bpy.data.objects:
-        if obj.animation_data:
+        if obj.animation_data and obj.is_property_set("splats"):
             yield from object_settings(obj).crops
 
 
@@ -145,28 +144,66 @@ def _adopt_duplicates(depsgraph: Any) -> None:
         if not siblings or shape in siblings or not (number := object_settings(shape).crop_id):
             continue
         for original in (each for each in siblings if object_settings(each).crop_id == number):
-            object_settings(shape).crop_id = randbits(30) + 1
+            renew_id(shape)
             found = [(x.id_data, x.keep == "INSIDE", x.softness) for x in entries_of(original)]
             for scan, keeps_inside, softness in found:
                 if scan.is_editable:
                     use_crops([scan], [shape], keeps_inside, softness)
 
 
-def _restore_links(depsgraph: Any) -> None:
-    """Clearing a scan's drivers or its animation takes the link to its crops along."""
+def _keep_crops(depsgraph: Any) -> None:
+    is_shown = depsgraph.scene.original == bpy.context.scene  # A render's helpers hold copies too.
     for obj in updated_objects(depsgraph):
-        if obj.is_editable and obj.is_property_set("splats") and lacks_link(object_settings(obj)):
-            link_crops(object_settings(obj))
+        if not (obj.is_property_set("splats") and (settings := object_settings(obj)).crops):
+            continue
+        note_homes(settings.crops)
+        if not (obj.library or obj.override_library) and is_shown:
+            _copy_borrowed(obj)
+        # Clearing a scan's drivers or its animation takes the link to its crops along.
+        if obj.is_editable and lacks_link(settings):
+            link_crops(settings)
 
 
-def _forget_deleted(*_: object) -> None:
-    """Or they would be saved, and come back to life where the scan is linked or appended."""
-    for entry in _deleted():
-        if entry.id_data.is_editable:
+def _copy_borrowed(scan: Any) -> None:
+    """Blender duplicates no children, so the duplicate would move out of its original's crops."""
+    for entry in [x for x in object_settings(scan).crops if _is_borrowed(x)]:
+        shape = entry.object.copy()
+        inverse = shape.matrix_parent_inverse.copy()
+        shape.parent, shape.matrix_parent_inverse = scan, inverse
+        renew_id(shape)
+        link_beside(scan, shape)
+        entry.object = shape
+
+
+def _is_borrowed(entry: Any) -> bool:
+    scan, shape = entry.id_data, entry.object
+    if not shape or shape.parent in (None, scan):
+        return False
+    return (
+        0 < object_settings(scan).crop_id == object_settings(shape.parent).crop_id and entry.exists
+    )
+
+
+def _on_save(*_: object) -> None:
+    """A crop saved outside all collections would be taken for deleted, or come back to life."""
+    for entry in _entries():
+        if not ((shape := entry.object) and entry.id_data.is_editable):
+            continue
+        if not entry.exists:
             entry.object = None
+        elif not (shape.library or shape.override_library or shape.users_collection):
+            link_beside(entry.id_data, shape)
+            note_homes([entry])
+
+
+def _on_load(*_: object) -> None:
+    """A file that was saved without the add-on, or by Auto Save, may hold deleted crops."""
+    at_home.update(x.object.session_uid for x in _entries() if x.object and not x.object.library)
 
 
 def register(undo: ExitStack) -> None:
     follow_viewports(undo, _adopt_duplicates)
-    follow_viewports(undo, _restore_links)
-    add_handler(undo, bpy.app.handlers.save_pre, _forget_deleted)
+    follow_viewports(undo, _keep_crops)
+    clear_with_file(undo, at_home.clear)
+    add_handler(undo, bpy.app.handlers.load_post, _on_load)
+    add_handler(undo, bpy.app.handlers.save_pre, _on_save)

@@ -12,7 +12,7 @@ from ...render.effects import uses
 from ...render.effects.library import VIEWS
 from ..cache import REACH, Claim, Upload
 from ..changes import changes
-from ..settings import object_settings, scene_settings
+from ..settings import is_enabled, object_settings, scene_settings
 from ..visibility import is_holdout
 from . import scripts
 from .attached import attached_to
@@ -115,7 +115,7 @@ def view_modifiers(scene: Any, space: Any) -> tuple[Use, ...]:
 
 def _scan_numbers() -> dict[int, int]:
     """By uid. Scans are counted by name, which is the same in every viewport and render."""
-    scans = (obj for obj in bpy.data.objects if obj.users and object_settings(obj).enabled)
+    scans = (obj for obj in bpy.data.objects if obj.users and is_enabled(obj))
     return {obj.session_uid: number for number, obj in enumerate(scans)}
 
 

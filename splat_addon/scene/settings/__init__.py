@@ -10,11 +10,11 @@ import bpy
 from .. import handover
 from ..hooks import add_classes, add_property, follow_viewports, updated_objects
 from . import crops, detail, effects
-from .objects import SplatObjectSettings, object_settings
+from .objects import SplatObjectSettings, is_enabled, object_settings
 from .overrides import SplatCameraSettings, camera_settings
 from .scenes import SplatSceneSettings, scene_settings
 
-__all__ = ["camera_settings", "object_settings", "register", "scene_settings"]
+__all__ = ["camera_settings", "is_enabled", "object_settings", "register", "scene_settings"]
 
 
 def _on_update(depsgraph: bpy.types.Depsgraph) -> None:

@@ -1,5 +1,7 @@
 """The entries of `object.splats.crops`."""
 
+from collections.abc import Iterable
+from secrets import randbits
 from typing import TYPE_CHECKING, Any, Literal
 
 import bpy
@@ -15,6 +17,9 @@ KEEP_ITEMS = [
     ("OUTSIDE", "Outside", "Cut away what is inside this crop", 1),
 ]
 SOFTNESS = "How far in from the shape's side the splats fade. 1 reaches its middle"
+
+at_home: set[int] = set()
+"""The uids of the crops' empties that have been seen in a collection."""
 
 
 def _is_empty(_crop: Any, obj: Any) -> bool:
@@ -46,8 +51,20 @@ def lacks_link(settings: Any) -> bool:
     return not is_linked and any(crop.object for crop in settings.crops)
 
 
+def renew_id(obj: Any) -> None:
+    """Only its duplicates will have the same one."""
+    obj.splats.crop_id = randbits(30) + 1
+
+
 def _object_chosen(crop: Any, _context: Any) -> None:
     link_crops(crop.id_data.splats)
+    renew_id(crop.id_data)
+    note_homes([crop])
+
+
+def note_homes(crops: Iterable[Any]) -> None:
+    shapes = (crop.object for crop in crops if crop.object)
+    at_home.update(x.session_uid for x in shapes if x.session_uid in at_home or x.users_collection)
 
 
 class SplatCrop(bpy.types.PropertyGroup):
@@ -78,6 +95,11 @@ class SplatCrop(bpy.types.PropertyGroup):
 
     @property
     def exists(self) -> bool:
-        """Deleting an object that a property points to only takes it out of its collections."""
-        shape = self.object and self.object.original
-        return bool(shape and (shape.library or shape.override_library or shape.users_collection))
+        """Deleting an object that a property points to only takes it out of its collections.
+
+        One that a script appended with its scan, or that was made local, never was in any.
+        """
+        if (shape := self.object and self.object.original) is None:
+            return False
+        is_foreign = shape.library or shape.override_library
+        return bool(is_foreign or shape.session_uid not in at_home or shape.users_collection)

@@ -75,7 +75,7 @@ class SplatObjectSettings(Grading, Overriding, bpy.types.PropertyGroup):
         crops: CollectionProperty(type=SplatCrop, override={*OVERRIDABLE, "USE_INSERTION"})
         crop_id: IntProperty(
             name="Crop ID",
-            description="Of an empty that is a crop: what tells a duplicate from its original",
+            description="Of a crop or a cropped scan: what tells a duplicate from its original",
             options={"HIDDEN"},
         )
         effects: PointerProperty(type=SplatEffects, override=OVERRIDABLE)
@@ -84,3 +84,8 @@ class SplatObjectSettings(Grading, Overriding, bpy.types.PropertyGroup):
 def object_settings(obj: Any) -> SplatObjectSettings:
     settings: SplatObjectSettings = obj.splats
     return settings
+
+
+def is_enabled(obj: Any) -> bool:
+    """For any object. Reading its settings would make them, and they would be saved with it."""
+    return bool(obj.is_property_set("splats") and obj.splats.enabled)

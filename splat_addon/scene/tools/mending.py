@@ -21,6 +21,7 @@ from ..changes import changes
 from ..editing import is_scan, is_shared
 from ..files.applied import applied_to, note_applied
 from ..hooks import add_handler, follow_viewports, start_timer, stop_timer, updated_objects, warn
+from ..settings import is_enabled
 from .mends import mends
 from .styles import Differences, Style, style_of
 
@@ -98,7 +99,8 @@ def _complete_join(obj: Any, last: Pose) -> None:
     # Its own style is new if a crop has lost its parent, and jumped.
     differences = Differences.among([style_of(obj), *(part.style for part in parts)])
     work = partial(_reshape, parts)
-    if any(differences) and (is_shared(obj.data) or differences.are_animated(obj)):
+    can_bake = is_scan(obj) and not is_shared(obj.data)
+    if any(differences) and (not can_bake or differences.are_animated(obj)):
         warn(f"A scan that was joined to {obj.name} has lost its grade or crops. {REJOIN}")
     elif any(differences):
         rest = Part(range(parts[-1].rows.stop, storage.count(obj.data)), np.eye(4), last.style)
@@ -131,7 +133,7 @@ def _reshape(parts: list[Part], obj: Any) -> None:
         cloud = storage.load(obj.data)
         for part in parts:
             _reshaped(cloud, part)
-        storage.store(cloud, obj.data)
+        storage.overwrite(cloud, obj.data)
         storage.announce(obj.data)
 
 
@@ -155,6 +157,11 @@ def _is_turned(part: Part) -> bool:
     return bool(abs(part.matrix[:3, :3] - np.eye(3)).max() > TOLERANCE)
 
 
+def _is_watched(obj: Any) -> bool:
+    """Scans, and those that were converted to meshes."""
+    return is_scan(obj) or (is_enabled(obj) and storage.holds_splats(obj.data))
+
+
 def _same(a: Array, b: Array) -> bool:
     return np.array_equal(a, b, equal_nan=True)
 
@@ -169,7 +176,7 @@ def _on_update(depsgraph: Any) -> None:
     # Blender does not report a scan whose crop has moved.
     if cropped := {uid for uid, pose in _poses.items() if pose.style.shapes & uids} - uids:
         updated += [obj for obj in bpy.data.objects if obj.session_uid in cropped and obj.users]
-    for scan in filter(is_scan, updated):
+    for scan in filter(_is_watched, updated):
         _note(scan)
     if _poses and any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION"))):
         for uid in _deleted():
@@ -183,7 +190,7 @@ def _forget() -> None:
 
 def _start_afresh(*_: object) -> None:
     _forget()
-    for scan in filter(is_scan, bpy.data.objects):
+    for scan in filter(_is_watched, bpy.data.objects):
         _note(scan)
 
 

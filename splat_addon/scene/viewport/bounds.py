@@ -12,7 +12,8 @@ import bpy
 import numpy as np
 
 from ..hooks import follow_viewports, modal_operators, stop_timer, updated_objects, windows
-from ..settings import object_settings
+from ..presence import may_have_scans
+from ..settings import is_enabled
 
 UNDRAWN = 4
 """OB_BOUND_TRIANGLE_MESH in Blender's DNA. Only `foreach_set` accepts it."""
@@ -53,16 +54,16 @@ def refresh(shown: bool | None = None) -> None:
 
 
 def follow_selecting() -> float | None:
-    """A timer, for as long as there are point clouds."""
+    """A timer, for as long as there may be scans."""
     running = (operator.bl_idname for operator in modal_operators())
     if (is_selecting := "VIEW3D_OT_select_box" in running) != _is_selecting[0]:
         _is_selecting[0] = is_selecting
         refresh()
-    return POLL if bpy.data.pointclouds else None
+    return POLL if may_have_scans() else None
 
 
 def _scans(objects: Any) -> list[Any]:
-    return [obj for obj in objects if obj.type == "POINTCLOUD" and object_settings(obj).enabled]
+    return [obj for obj in objects if obj.type in ("POINTCLOUD", "MESH") and is_enabled(obj)]
 
 
 def _on_update(depsgraph: Any) -> None:

@@ -18,6 +18,7 @@ from ..hooks import (
     stop_timer,
     windows,
 )
+from ..presence import may_have_scans
 from . import bounds, meter
 from .display import display_of
 from .painter import Painter, Tools
@@ -72,7 +73,7 @@ class Regions:
         self._readings: list[tuple[float | None, int]] = []
 
     def draw(self, context: Any) -> None:
-        if not bpy.data.pointclouds:
+        if not may_have_scans():
             self.clear()
             return
         region = self.open.get(context.region.as_pointer())

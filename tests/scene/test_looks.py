@@ -254,6 +254,18 @@ def test_a_crop_that_comes_outside_all_collections_crops(add, tmp_path, link):
     assert len(shown(bpy.data.objects["Scan"])) == count < 300
 
 
+def test_the_crop_of_an_appended_hidden_scan_can_be_deleted(add, tmp_path):
+    scan, path = add(300), str(tmp_path / "library.blend")
+    slab(scan)
+    scan.hide_viewport = True
+    bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.ops.wm.append(directory=f"{path}/Scene/", filename="Scene")
+    (shape,) = bpy.data.objects["Scan"].children
+    shape.users_collection[0].objects.unlink(shape)
+    assert not bpy.data.objects["Scan"].splats.crops[0].exists
+
+
 def test_one_empty_splits_two_scans(add):
     first, second = add(300), add(300)
     shape = slab(first)

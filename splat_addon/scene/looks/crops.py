@@ -14,7 +14,14 @@ from ...cloud import Array
 from ...cloud.crop import SAMPLES, Crop, bulk_box
 from .. import attributes, storage
 from ..editing import check_editable, link_beside
-from ..hooks import add_handler, clear_with_file, follow_viewports, updated_objects
+from ..hooks import (
+    add_handler,
+    clear_with_file,
+    follow_viewports,
+    start_timer,
+    stop_timer,
+    updated_objects,
+)
 from ..settings import object_settings
 from ..settings.crops import SplatCrop, at_home, lacks_link, link_crops, note_homes, renew_id
 from ..visibility import visible_instances
@@ -206,4 +213,8 @@ def register(undo: ExitStack) -> None:
     follow_viewports(undo, _keep_crops)
     clear_with_file(undo, at_home.clear)
     add_handler(undo, bpy.app.handlers.load_post, _on_load)
+    # The open file is out of reach while an add-on registers.
+    start_timer(_on_load, 0)
+    undo.callback(stop_timer, _on_load)
+    add_handler(undo, bpy.app.handlers.blend_import_post, lambda *_: note_homes(_entries()))
     add_handler(undo, bpy.app.handlers.save_pre, _on_save)

@@ -15,7 +15,7 @@ from .extras import TRACED
 from .looks.attached import forget_closed_viewports
 from .looks.styling import Styled, Stylist, view_modifiers
 from .settings import camera_settings, object_settings, overrides, scene_settings
-from .visibility import is_off_camera, visible_instances
+from .visibility import is_indirect, visible_instances
 
 KEEPS_SPLATS = "splats_unchanged"
 """A custom property that marks a node group of ours as leaving every splat as it is."""
@@ -118,11 +118,11 @@ class Gatherer:
         depsgraph = stylist.depsgraph
         if not draws_splats(obj, depsgraph.mode):
             return None
-        # A scan's own ray visibility is off, to hide its points.
-        sees_owner = owner.visible_camera or storage.holds_splats(owner.original.data)
-        engine = stylist.scene.render.engine
-        if depsgraph.mode == "RENDER" and is_off_camera(owner, depsgraph, engine, sees_owner):
-            return None
+        if depsgraph.mode == "RENDER" and stylist.scene.render.engine == "CYCLES":
+            # A scan's own ray visibility is off, to hide its points.
+            is_seen = owner.visible_camera or storage.holds_splats(owner.original.data)
+            if not is_seen or is_indirect(owner, depsgraph):
+                return None
         return stylist.style(obj, owner, cache.fetch(self._device, obj.data, _key(depsgraph, obj)))
 
 

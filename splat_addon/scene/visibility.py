@@ -93,12 +93,9 @@ def is_holdout(obj: Any, depsgraph: Any) -> bool:
     return bool(obj.is_holdout) or _in_layer(obj.original.holdout_get, depsgraph)
 
 
-def is_off_camera(owner: Any, depsgraph: Any, engine: str, visible_camera: bool) -> bool:
-    """Whether an engine leaves out what it owns: for that ray visibility, or for Indirect Only."""
-    if engine == "BLENDER_WORKBENCH":
-        return False
-    is_indirect = engine == "CYCLES" and _in_layer(owner.original.indirect_only_get, depsgraph)
-    return is_indirect or not visible_camera
+def is_indirect(obj: Any, depsgraph: Any) -> bool:
+    """Whether a collection keeps it from the camera."""
+    return _in_layer(obj.original.indirect_only_get, depsgraph)
 
 
 def _in_layer(flag: Any, depsgraph: Any) -> bool:

@@ -15,7 +15,7 @@ from ...render.devices import Image
 from ..batches import make_batch, read_rows
 from ..gather import draws_splats
 from ..mesh_images import draw_meshes
-from ..visibility import is_holdout, is_off_camera, visible_instances
+from ..visibility import is_holdout, is_indirect, visible_instances
 from .materials import HOLDOUT, SMOKE, Surface, displaces, surface_of
 from .survey import UNSEEN
 
@@ -95,10 +95,12 @@ class Pieces:
             yield from ((piece, entry.matrix_world.copy()) for piece in seen[key])
 
     def _shows(self, obj: Any, owner: Any) -> bool:
-        if self._engine == "BLENDER_WORKBENCH" and obj.type == "LIGHT":
-            return False
-        visible = obj.visible_camera and owner.visible_camera
-        return not is_off_camera(owner, self._depsgraph, self._engine, visible)
+        if self._engine == "BLENDER_WORKBENCH":  # it ignores ray visibility
+            return bool(obj.type != "LIGHT")
+        if self._engine != "CYCLES":  # EEVEE ignores an instancer's
+            return bool(obj.visible_camera)
+        is_seen = obj.visible_camera and owner.visible_camera
+        return bool(is_seen and not is_indirect(owner, self._depsgraph))
 
     def _read(self, obj: Any, materials: Any, holdout: bool, name: object) -> list[Piece]:
         self.complete &= obj.type == "MESH" and not any(

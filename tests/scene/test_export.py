@@ -125,6 +125,9 @@ def test_what_a_collections_eye_hides_is_not_visible(add, scene, tmp_path):
     assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 110
     layer.layer_collection.children["Hidden"].hide_viewport = True
     assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 10
+    front = bpy.context.window.scene = bpy.data.scenes.new("Front")
+    front.background_set = scene
+    assert len(formats.read(export(tmp_path / "a.ply", scans="VISIBLE"))) == 10
 
 
 def test_a_scan_that_blender_draws_and_one_in_edit_mode(add, tmp_path):

@@ -28,7 +28,7 @@ from ..hooks import viewport_of
 from ..looks.baking import start_baking
 from ..looks.recipe import Recipe, recipe_of
 from ..settings import object_settings
-from ..visibility import visible_instances
+from ..visibility import first_layer, visible_instances
 from . import sites
 from .importing import PLY_FROM_WORLD
 from .sequences import player
@@ -151,14 +151,22 @@ def _pieces_by_owner(context: Any, selected: bool) -> dict[str, list[Piece]]:
 
 
 def _instances(depsgraph: Any, space: Any, selected: bool) -> Iterator[tuple[Any, Any, Any]]:
-    layer = depsgraph.view_layer
-    # The depsgraph has what a collection's eye hides, and the File menu has no viewport to ask.
-    hidden = () if space else {x for x in layer.objects if not x.visible_get(view_layer=layer)}
     for entry, obj, owner in visible_instances(depsgraph, space):
-        chosen = owner.original
-        is_chosen = chosen.select_get(view_layer=layer) if selected else chosen not in hidden
-        if is_chosen and (draws_splats(obj, depsgraph.mode) or is_scan(obj)):
+        if selected and not owner.original.select_get(view_layer=depsgraph.view_layer):
+            continue
+        is_splats = draws_splats(obj, depsgraph.mode) or is_scan(obj)
+        if is_splats and (space or _is_visible(owner.original, depsgraph)):
             yield entry, obj, owner
+
+
+def _is_visible(obj: Any, depsgraph: Any) -> bool:
+    """The depsgraph has what a collection's eye hides, and the File menu has no viewport to ask."""
+    scene, layer = depsgraph.scene, depsgraph.view_layer
+    while not obj.visible_get(view_layer=layer):
+        if not (scene := scene.background_set):
+            return False
+        layer = first_layer(scene)
+    return True
 
 
 def _sizes(instances: Iterable[tuple[Any, Any, Any]]) -> Iterator[int]:

@@ -13,7 +13,7 @@ from ..editing import animated_paths
 from ..hooks import add_classes, add_handler, has_foreign_handlers, restore_handlers, set_handler
 from ..looks import styling
 from ..mesh_images import mesh_shader
-from ..settings import object_settings, scene_settings
+from ..settings import is_enabled, scene_settings
 from . import cleanup, group, helpers, main_thread, notices, setup
 from .engine import IdleEngine, SplatEngine, device_for, studios
 from .owned import Role, has_role, with_role
@@ -64,11 +64,7 @@ def _begin(scene: Any, is_scripted: bool) -> None:
 def _check(helper: Any, job: setup.Job) -> None:
     """For what would otherwise fail only after the engine has done its work."""
     shown = (obj for obj in job.view_layer.objects if not obj.hide_render)
-    if (
-        helper.camera
-        and not helper.timeline_markers
-        and any(object_settings(x).enabled for x in shown)
-    ):
+    if helper.camera and not helper.timeline_markers and any(is_enabled(x) for x in shown):
         check_camera(helper.camera, job.scene.render)
     if "render.film_transparent" in animated_paths(job.scene):
         raise SplatError("Film > Transparent is animated, which splats cannot follow.")

@@ -11,7 +11,7 @@ import bpy
 from .. import storage
 from ..handover import RAYS
 from ..nodes import Value, add_node, named_attribute
-from ..settings import object_settings
+from ..settings import is_enabled, object_settings
 from ..tools.proxies import Instanced, catchers, catches_shadows, instanced_proxies, is_proxy
 from . import helpers, passes, survey
 from .loans import lend
@@ -37,7 +37,7 @@ def show(output: Any, helper: Any, scene: Any, view_layer: Any) -> None:
     offer_pass(helper)
     for obj in survey.rendered_objects(scene, view_layer):
         # The light that a scan gives or takes is in its colours already.
-        if object_settings(obj).enabled and object_settings(obj).lights_scene and obj.is_editable:
+        if is_enabled(obj) and object_settings(obj).lights_scene and obj.is_editable:
             lend(output, obj, "is_shadow_catcher", True)
 
 

@@ -87,7 +87,10 @@ class Instance:
     def place(self, matrix: ArrayLike, look: Look = DEFAULT_LOOK) -> None:
         """`matrix` is 4×4 rows, from the scan's own space to the world."""
         x, y, z, _ = np.asarray(matrix, float).tolist()
-        record = (*x, *y, *z, *look.rows)
+        opacity, *rest = look.rows
+        # Scaled to nothing, all splats would lie in one point, which the blur would make a dot.
+        has_size = any(x[:3]) or any(y[:3]) or any(z[:3])
+        record = (*x, *y, *z, opacity if has_size else 0.0, *rest)
         if record != self.record or look.uses != self.look.uses:
             self.record, self.packed, self.look = record, _RECORD.pack(*record), look
             self.revision += 1

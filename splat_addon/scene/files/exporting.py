@@ -155,7 +155,8 @@ def _instances(depsgraph: Any, space: Any, selected: bool) -> Iterator[tuple[Any
         if selected and not owner.original.select_get(view_layer=depsgraph.view_layer):
             continue
         is_splats = draws_splats(obj, depsgraph.mode) or is_scan(obj)
-        if is_splats and (space or _is_visible(owner.original, depsgraph)):
+        has_size = is_splats and any(entry.matrix_world.to_scale())
+        if has_size and (space or _is_visible(owner.original, depsgraph)):
             yield entry, obj, owner
 
 

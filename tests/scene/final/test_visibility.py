@@ -92,6 +92,20 @@ def test_a_scripts_handler_may_link_objects(scene, tmp_path, event):
     assert np.allclose(np.array(frames)[..., :3], GREEN, atol=0.02)
 
 
+def test_a_scan_that_shrinks_to_nothing_is_gone(scene, tmp_path):
+    stage(scene)
+    scan = add_upright(sheet(GREEN))
+    scan.keyframe_insert("scale", frame=1)
+    scan.scale, scene.frame_end = (0, 0, 0), 2
+    scan.keyframe_insert("scale", frame=2)
+    first, second = shoot_frames(scene, tmp_path)
+    assert np.allclose(first[..., :3], GREEN, atol=0.02)
+    assert second[..., :3].max() == 0
+    scene.frame_set(2)
+    with pytest.raises(RuntimeError, match="No scan is visible"):
+        bpy.ops.export_scene.splat(filepath=str(tmp_path / "a.ply"), scans="VISIBLE")
+
+
 def test_an_animated_film_cancels_the_render(scene, tmp_path):
     stage(scene)
     add_upright(sheet(GREEN))

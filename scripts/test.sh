@@ -13,9 +13,9 @@ check() {
   "$@" || echo "$title" >>"$logs/failed"
 }
 
-# On Mesa 22's software Vulkan, Blender 5.3 crashes now and then as EEVEE starts, also
-# without the add-on. So those tests have their own process, which is started again if it aborts
-# or segfaults. A failed test is never tried again.
+# On Vulkan, Blender 5.3 crashes now and then as EEVEE starts, also without the add-on: one of its
+# shader compiler's threads dies in shutting glslang down. So those tests have their own process,
+# which is started again if it aborts or segfaults. A failed test is never tried again.
 eevee_on_vulkan() {
   local status
   for _ in 1 2 3 4; do

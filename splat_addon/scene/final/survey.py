@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 
+from ..editing import animated_paths
 from ..settings import is_enabled, scene_settings
 from ..tools.proxies import is_proxy
 from ..visibility import dependants
@@ -44,7 +45,7 @@ def rendered_objects(scene: Any, view_layer: Any) -> Iterator[Any]:
 def may_hide_splats(obj: Any) -> bool:
     """Whether Blender's engine may have something of this object to show."""
     if obj.type == "LIGHT":
-        return bool(obj.visible_camera)
+        return bool(obj.visible_camera or "visible_camera" in animated_paths(obj))
     if is_proxy(obj) and not obj.show_instancer_for_render:
         return False
     if any(map(_is_users, obj.modifiers)):

@@ -124,6 +124,19 @@ def test_lamps_and_sparks_shine_before_a_scan_and_not_behind_it(scene, kind):
     assert np.allclose(shoot()[..., :3], GREEN, atol=0.02)
 
 
+def test_a_lamp_that_comes_into_view_hides_no_splats(scene, tmp_path):
+    stage(scene, CYCLES)
+    add_upright(sheet(GREEN))
+    add_card(RED, (0.8, 0, -1), size=0.1)
+    lamp = add_lamp("POINT")
+    lamp.location.z, lamp.visible_camera, lamp.data.color = -1, False, (1, 0, 0)
+    key_change(lamp, "visible_camera", True)
+    first, second = (frame[MIDDLE] for frame in shoot_frames(scene, tmp_path))
+    assert np.allclose(first[..., :3], GREEN, atol=0.02)
+    assert second[..., 0].min() > 0.5
+    assert np.allclose(second[..., 1], GREEN[1], atol=0.02)
+
+
 @pytest.mark.parametrize("holder", ["scene", "view layer"])
 def test_a_world_reads_custom_properties(scene, tmp_path, holder):
     tree = stage(scene, CYCLES).world.node_tree

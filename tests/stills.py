@@ -13,7 +13,10 @@ from PIL import Image
 from splat_addon.bench.stage import add_camera
 from splat_addon.cloud import SH_C0, Cloud
 from splat_addon.render import Camera
+from splat_addon.scene import storage
 from splat_addon.scene.files.importing import add_scan
+from splat_addon.scene.looks.baking import start_baking
+from splat_addon.scene.looks.recipe import recipe_of
 
 bpy.utils.expose_bundled_modules()
 import OpenImageIO  # noqa: E402
@@ -48,6 +51,11 @@ def add_upright(cloud, name="Scan"):
     scan = add_scan(bpy.context, cloud, name)
     scan.rotation_euler = (0, 0, 0)
     return scan
+
+
+def shown_cloud(obj, matrix_world, depsgraph, owner=None):
+    """An evaluated scan's or instance's splats as an export bakes them, in their own space."""
+    return start_baking(storage.load(obj.data), recipe_of(obj, depsgraph, owner), matrix_world)()
 
 
 def sheet(color, z=0.0, half=3.0, count=40, opacity=1.0):

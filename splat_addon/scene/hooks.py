@@ -47,8 +47,7 @@ def restore_handlers() -> float:
 
 
 def register(undo: ExitStack) -> None:
-    bpy.app.timers.register(restore_handlers, persistent=True)
-    undo.callback(stop_timer, restore_handlers)
+    add_timer(undo, restore_handlers)
     clear_with_file(undo, presence.forget)
 
 
@@ -93,6 +92,12 @@ def add_property(undo: ExitStack, owner: type, name: str, group: Any) -> None:
     add_classes(undo, group)
     setattr(owner, name, bpy.props.PointerProperty(type=group, override={"LIBRARY_OVERRIDABLE"}))
     undo.callback(delattr, owner, name)
+
+
+def add_timer(undo: ExitStack, timer: Callable[[], float]) -> None:
+    """One that outlives file loads."""
+    bpy.app.timers.register(timer, persistent=True)
+    undo.callback(stop_timer, timer)
 
 
 def start_timer(timer: Callable[[], float | None], delay: float) -> None:

@@ -13,6 +13,7 @@ import reference
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from reference import psnr, random_cloud
+from stills import shown_cloud
 
 from splat_addon import formats
 from splat_addon.cloud import rows
@@ -25,7 +26,6 @@ from splat_addon.scene.editing import select_only
 from splat_addon.scene.gather import render_settings
 from splat_addon.scene.looks import highlights, scripts
 from splat_addon.scene.looks.attached import attach, detach
-from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
 from splat_addon.scene.looks.generated import add_box
 from splat_addon.scene.looks.recipe import recipe_of

@@ -9,13 +9,13 @@ import pytest
 import reference
 from mathutils import Euler, Matrix, Vector
 from rooms import room, with_floaters
+from stills import shown_cloud
 
 import splat_addon
 from splat_addon.cloud.transform import transformed
 from splat_addon.render import Camera
 from splat_addon.scene import attributes, storage
 from splat_addon.scene.editing import is_scan, select_only
-from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
 from splat_addon.scene.tools.proxies import catchers
 from splat_addon.scene.tools.selection import selected

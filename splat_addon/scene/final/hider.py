@@ -45,7 +45,9 @@ def hiders(obj: Any) -> list[Any]:
 
 def remove_lent_groups() -> None:
     groups = with_role(bpy.data.node_groups, Role.HIDER)
-    bpy.data.batch_remove([group for group in groups if TRACED in group and not group.users])
+    # Even removing nothing has every view layer of the file rebuilt.
+    if unused := [group for group in groups if TRACED in group and not group.users]:
+        bpy.data.batch_remove(unused)
 
 
 def _is_particle(scan: Any) -> bool:

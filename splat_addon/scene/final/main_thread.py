@@ -8,9 +8,8 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from typing import Any
 
-import bpy
-
 from ...cloud.progress import advance
+from ..hooks import add_timer
 
 POLL_SECONDS = 0.03
 
@@ -63,5 +62,4 @@ def _work() -> float:
 
 
 def register(undo: ExitStack) -> None:
-    bpy.app.timers.register(_work, persistent=True)
-    undo.callback(bpy.app.timers.unregister, _work)
+    add_timer(undo, _work)

@@ -12,7 +12,7 @@ from .. import storage
 from ..handover import RAYS
 from ..nodes import Value, add_node, named_attribute
 from ..settings import is_enabled, object_settings
-from ..tools.proxies import Instanced, catchers, catches_shadows, instanced_proxies, is_proxy
+from ..tools.proxies import Instanced, catches_shadows, instanced_proxies, is_proxy
 from . import helpers, passes, survey
 from .loans import lend
 from .owned import Role, mark, with_role
@@ -30,9 +30,7 @@ def offer_pass(helper: Any) -> None:
 
 
 def show(output: Any, helper: Any, scene: Any, view_layer: Any) -> None:
-    copies: dict[Any, Any] = {}
-    instanced = instanced_proxies()
-    twins = [x for obj in catchers(scene, view_layer) for x in _twins(obj, instanced, copies)]
+    twins = _twins_among(view_layer.objects, instanced_proxies(), {})
     helpers.show_lit(helper, scene, view_layer, twins)
     offer_pass(helper)
     for obj in survey.rendered_objects(scene, view_layer):
@@ -54,6 +52,11 @@ def remove_twins() -> None:
         data.batch_remove(unused)
 
 
+def _twins_among(objects: Any, instanced: Instanced, copies: dict[Any, Any]) -> list[Any]:
+    catching = [obj for obj in objects if catches_shadows(obj, instanced)]
+    return [twin for obj in catching for twin in _twins(obj, instanced, copies)]
+
+
 def _twins(obj: Any, instanced: Instanced, copies: dict[Any, Any]) -> list[Any]:
     """Proxies that show, or instancers of only such. `copies` are by their collections."""
     if obj in instanced and not is_proxy(obj):
@@ -66,9 +69,8 @@ def _twins(obj: Any, instanced: Instanced, copies: dict[Any, Any]) -> list[Any]:
     if (shown := obj.instance_collection) not in copies:
         copies[shown] = mark(bpy.data.collections.new(shown.name), Role.TEMPORARY)
         copies[shown].instance_offset = shown.instance_offset
-        for member in [x for x in shown.all_objects if catches_shadows(x, instanced)]:
-            for each in _twins(member, instanced, copies):
-                copies[shown].objects.link(each)
+        for each in _twins_among(shown.all_objects, instanced, copies):
+            copies[shown].objects.link(each)
     twin.instance_collection = copies[shown]
     return [twin]
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,21 +14,11 @@ from ...cloud.rows import blank, copy_into, take, window
 from ...cloud.threads import slabs
 from ...render import Look, bake
 from ...render.devices.blender import blender_device
-from .. import storage
 from ..final import main_thread
-from .recipe import Recipe, check_effects, recipe_of
+from .recipe import Recipe, check_effects
 
 SLICE = 1 << 16
 """Splats that are baked at a time, in about a twentieth of a second."""
-
-
-def shown_cloud(obj: Any, matrix_world: ArrayLike, depsgraph: Any, owner: Any = None) -> Cloud:
-    """The splats of an evaluated scan or instance as they are drawn, in their own space.
-
-    Its crops, grade, SH degree and effects are baked in, but nothing that is the scene's or a
-    view's. A scan with none of these comes back as it is stored.
-    """
-    return start_baking(storage.load(obj.data), recipe_of(obj, depsgraph, owner), matrix_world)()
 
 
 def start_baking(stored: Cloud, recipe: Recipe, matrix_world: ArrayLike) -> Callable[[], Cloud]:

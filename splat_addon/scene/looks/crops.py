@@ -23,7 +23,15 @@ from ..hooks import (
     updated_objects,
 )
 from ..settings import object_settings
-from ..settings.crops import SplatCrop, at_home, lacks_link, link_crops, note_homes, renew_id
+from ..settings.crops import (
+    SplatCrop,
+    at_home,
+    is_homeless,
+    lacks_link,
+    link_crops,
+    note_homes,
+    renew_id,
+)
 from ..visibility import visible_instances
 
 AROUND_BULK = 1.08
@@ -198,7 +206,7 @@ def _on_save(*_: object) -> None:
             continue
         if not entry.exists:
             entry.object = None
-        elif not (shape.library or shape.override_library or shape.users_collection):
+        elif is_homeless(shape):
             link_beside(entry.id_data, shape)
             note_homes([entry])
 

@@ -62,6 +62,11 @@ def _object_chosen(crop: Any, _context: Any) -> None:
     note_homes([crop])
 
 
+def is_homeless(shape: Any) -> bool:
+    """Whether it is the file's own, and in no collection."""
+    return not (shape.library or shape.override_library or shape.users_collection)
+
+
 def note_homes(crops: Iterable[Any]) -> None:
     shapes = (crop.object for crop in crops if crop.object)
     at_home.update(x.session_uid for x in shapes if x.session_uid in at_home or x.users_collection)
@@ -101,5 +106,4 @@ class SplatCrop(bpy.types.PropertyGroup):
         """
         if (shape := self.object and self.object.original) is None:
             return False
-        is_foreign = shape.library or shape.override_library
-        return bool(is_foreign or shape.session_uid not in at_home or shape.users_collection)
+        return shape.session_uid not in at_home or not is_homeless(shape)

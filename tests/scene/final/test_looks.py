@@ -6,11 +6,20 @@ import bpy
 import numpy as np
 import pytest
 from reference import psnr, random_cloud
-from stills import add_card, add_upright, expected, shader_of, sheet, shoot, shoot_frames, stage
+from stills import (
+    add_card,
+    add_upright,
+    expected,
+    shader_of,
+    sheet,
+    shoot,
+    shoot_frames,
+    shown_cloud,
+    stage,
+)
 
 from splat_addon.cloud import rows
 from splat_addon.scene.final import notices
-from splat_addon.scene.looks.baking import shown_cloud
 from splat_addon.scene.looks.crops import add_crop
 from splat_addon.scene.looks.scripts import add_example
 
